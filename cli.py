@@ -11,8 +11,8 @@ from collections.abc import Sequence
 from .errors import WakelineError
 from .surfaces.arguments import count
 
-# A command lives in the module of its name under `surfaces.commands`. That module's docstring is
-# its help, and it has `configure(parser)` and `run(args) -> Answer | None`.
+# A command lives in the module of its name under `surfaces.commands`, with `_` between two words. That
+# module's docstring is its help, and it has `configure(parser)` and `run(args) -> Answer | None`.
 COMMANDS = {
     "Ask about code": {
         "context": "one packet of the code that bears on a question",
@@ -32,6 +32,11 @@ COMMANDS = {
         "impact": "what a symbol, or the uncommitted diff, can break",
         "tests": "the tests that reach a symbol, and a command that runs them",
         "export": "the graph, for other tools",
+    },
+    "Study its structure": {
+        "cfg": "a function's control flow, and what follows from it",
+        "graph": "paths, cycles, hubs, communities and cuts",
+        "query": "ask in Cypher",
     },
     "Change code safely": {
         "edit": "replace text or a symbol, insert beside one, or delete one",
@@ -63,6 +68,32 @@ COMMANDS = {
         "chat": "page through or search a session's conversation",
         "adr": "list architecture decision records, or write a decision as one",
     },
+    "Look back": {
+        "why": "who changed a symbol or a line, and for what reason",
+        "timeline": "what an agent, a session, a task or a run did, or what befell a file",
+        "history": "a symbol's lifetime and churn, or those of a whole repository",
+        "diff": "how the graph changed between two points",
+    },
+    "Prove it": {
+        "audit verify": "check every event, blob and tree node",
+        "audit checkpoint": "sign the state of the log",
+        "audit key": "show, rotate or trust a signing key",
+        "audit prove": "prove that the log holds an event, or extends a checkpoint",
+        "audit erase": "remove a leaked secret, and keep every proof valid",
+        "audit prune": "remove superseded source and facts",
+        "audit hold": "keep things from being pruned",
+        "audit compact": "rewrite the log's file without what was erased",
+    },
+    "Run many agents and repositories": {
+        "swarm plan": "check a plan, and show its waves",
+        "swarm run": "run a plan's tasks, verify them and merge what passes",
+        "swarm status": "the runs, or the report of one",
+        "swarm cancel": "stop a run",
+        "swarm clean": "remove a run's worktrees",
+        "fleet index": "index many repositories, now or on a schedule",
+        "fleet status": "each repository's freshness and last error",
+        "model": "the local model: what is set, what fits, and whether it answers",
+    },
     "Connect an agent": {
         "setup": "register the server and the hooks with an agent's host",
         "mcp": "serve the tools over MCP",
@@ -72,7 +103,9 @@ COMMANDS = {
         "watch": "keep it up to date as files change",
         "repos": "the repositories and checkouts in the store",
         "log": "list or follow the events",
-        "replay": "rebuild the views from the log",
+        "replay": "rebuild the views from the log, or step through a session or a run",
+        "backup": "copy the store while agents write",
+        "restore": "make a store from a backup",
         "doctor": "check the installation and the store",
     },
     "Run the actors on Ray": {
@@ -146,7 +179,7 @@ def _report(error: WakelineError, args: argparse.Namespace) -> int:
 
 def _parse(argv: list[str]) -> argparse.Namespace:
     """Find the command first, so that only its module is imported and only its parser is built."""
-    top = _parser("wakeline", "A local-first backend for AI coding agents.", _command_list())
+    top = _parser("wakeline", "A local-first backend for AI coding agents.", _command_list(COMMANDS))
     top.usage = "wakeline COMMAND [options]"
     top.add_argument("--version", action="store_true", help="print the version")
     top.add_argument("words", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
@@ -158,14 +191,28 @@ def _parse(argv: list[str]) -> argparse.Namespace:
         top.exit()
     if not args.words:
         top.exit(2, top.format_help())
-    name, *words = args.words
-    if not any(name in group for group in COMMANDS.values()):
-        top.error(f"no command {name!r}; `wakeline --help` lists them")
-    module = importlib.import_module(f".surfaces.commands.{name}", __package__)
+    name, words = _command(top, args.words)
+    module = importlib.import_module(f".surfaces.commands.{name.replace(' ', '_')}", __package__)
     parser = _parser(f"wakeline {name}", module.__doc__)
     module.configure(parser)
     args.run, args.argv = module.run, argv
     return parser.parse_args(words, args)
+
+
+def _command(top: argparse.ArgumentParser, words: list[str]) -> tuple[str, list[str]]:
+    """The name of the command that the words start with, and the words after it."""
+    summaries = {name: summary for group in COMMANDS.values() for name, summary in group.items()}
+    for length in (2, 1):
+        if (name := " ".join(words[:length])) in summaries:
+            return name, words[length:]
+    family = {name: summary for name, summary in summaries.items() if name.startswith(f"{words[0]} ")}
+    if not family:
+        top.error(f"no command {words[0]!r}; `wakeline --help` lists them")
+    listing = _command_list({f"usage: wakeline {words[0]} ACTION [options]\n\nActions": family})
+    if {"-h", "--help"} & set(words):
+        print(listing)
+        top.exit()
+    top.exit(2, f"{listing}\n")
 
 
 def _parser(program: str, description: str | None, epilog: str | None = None) -> argparse.ArgumentParser:
@@ -187,8 +234,8 @@ def _parser(program: str, description: str | None, epilog: str | None = None) ->
     return parser
 
 
-def _command_list() -> str:
+def _command_list(groups: dict[str, dict[str, str]]) -> str:
     return "\n\n".join(
-        "\n".join([f"{title}:", *(f"  {name:<17}{summary}" for name, summary in group.items())])
-        for title, group in COMMANDS.items()
+        "\n".join([f"{title}:", *(f"  {name:<20}{summary}" for name, summary in group.items())])
+        for title, group in groups.items()
     )

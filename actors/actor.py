@@ -1,7 +1,7 @@
 """What an actor is, and the table of them. An actor knows nothing of the host that runs it."""
 
 import importlib
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
 from typing import ClassVar
 
@@ -9,6 +9,7 @@ import msgspec
 
 from ..events.event import Event, Recorded
 from ..events.log import Log
+from ..kernels.progress import Progress
 from ..workspace.store import Store
 
 # Each is imported only by the process that hosts it.
@@ -17,9 +18,6 @@ ACTORS: Mapping[str, str] = {
     "coordinator": ".coordinator.actor:Coordinator",
     "memory": ".memory.actor:Memory",
 }
-
-Progress = Callable[[str, int, int], None]
-"""Takes the stage, how much of it is done, and its total."""
 
 
 class Outcome(msgspec.Struct):
@@ -31,10 +29,21 @@ class Outcome(msgspec.Struct):
 
 class Actor:
     name: ClassVar[str]
+    parts: ClassVar[Mapping[str, str]] = {}
+    """For a type of request, the class that handles it under this actor's name. Each is imported at need."""
 
     def __init__(self, store: Store, log: Log) -> None:
         self.store = store
         self.log = log
+        self._parts: dict[str, Actor] = {}
+
+    def part_for(self, request_type: str) -> "Actor":
+        location = self.parts.get(request_type)
+        if location is None:
+            return self
+        if location not in self._parts:
+            self._parts[location] = load(location)(self.store, self.log)
+        return self._parts[location]
 
     def handle(self, request: Recorded, progress: Progress) -> Outcome:
         """Decide what to append; the host appends it.
@@ -44,12 +53,21 @@ class Actor:
         """
         raise NotImplementedError
 
+    def due(self, now_ns: int) -> Mapping[str, Event]:
+        """The requests that the actor makes of itself by now, such as a scheduled one, each under a key.
+
+        Only a long-lived host asks, about once a second. A key is appended once, however often it is given.
+        """
+        return {key: request for kind in self.parts for key, request in self.part_for(kind).due(now_ns).items()}
+
     def guard(self, request: Recorded) -> AbstractContextManager[object]:
         """Held from before `handle` until its outcome is in the log."""
         return nullcontext()
 
     def close(self) -> None:
         """Release what was kept between requests."""
+        while self._parts:
+            self._parts.popitem()[1].close()
 
 
 def request_stream(name: str) -> str:

@@ -1,9 +1,9 @@
-"""A repository's own settings."""
+"""Settings: a repository's own, and those of a store."""
 
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Self, TypeVar
 
 import msgspec
 
@@ -11,6 +11,10 @@ from ..errors import WakelineError
 from .text import as_utf8
 
 SETTINGS_FILE = ".wakeline/settings.toml"
+STORE_SETTINGS_FILE = "settings.toml"
+STORE_TABLES = ("audit", "model")
+
+Table = TypeVar("Table", bound=msgspec.Struct)
 
 
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -48,3 +52,20 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             return GitIgnoreSpec.from_lines(self.exclude).match_file
         except ValueError as error:
             raise WakelineError(f"{SETTINGS_FILE}: {error} in `exclude`") from error
+
+
+def store_table(store_root: Path, name: str, kind: type[Table]) -> Table:
+    """One table of the store's settings. Keys and endpoints are set here, where a cloned repository has no say."""
+    path = store_root / STORE_SETTINGS_FILE
+    try:
+        tables = msgspec.toml.decode(as_utf8(path.read_bytes()))
+        if unknown := sorted(set(tables) - set(STORE_TABLES)):
+            raise WakelineError(f"{path}: `{unknown[0]}` is not known; the tables are {', '.join(STORE_TABLES)}")
+        return msgspec.convert(tables.get(name, {}), kind)
+    except FileNotFoundError:
+        return kind()
+    except msgspec.ValidationError as error:
+        problem = str(error).replace("`$.", "`")
+        raise WakelineError(f"{path}: [{name}]: {problem}; its keys are {', '.join(kind.__struct_fields__)}") from error
+    except (msgspec.DecodeError, OSError) as error:
+        raise WakelineError(f"{path}: {error}") from error

@@ -43,6 +43,7 @@ def deliver(
 ) -> list[Recorded]:
     """Answer the request, unless it has an answer. Any number of hosts may try at once."""
     try:
+        actor = actor.part_for(request.type)
         with actor.guard(request):
             for _ in range(CONFLICTS_MAX):
                 if (results := results_of(log, request)) is not None:

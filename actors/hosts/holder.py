@@ -20,6 +20,8 @@ from .delivery import Fenced, deliver, fail, results_of
 from .presence import lock_file, present
 
 ATTEMPTS_MAX = 3
+DUE_SECONDS = 0.5
+"""However busy the log is, an actor is asked what is due no more often than this."""
 
 
 class Holder:
@@ -32,6 +34,7 @@ class Holder:
         self._after = after
         self._lease_ns = int(lease_seconds * 1e9)
         self._id = f"{actor.name}-{os.urandom(6).hex()}"
+        self._asked_at = -DUE_SECONDS
 
     def serve(self) -> None:
         """Returns only when another holder has taken over, or the store has been removed."""
@@ -62,11 +65,24 @@ class Holder:
         answered = self._after
         with self._log.listen() as listener:
             while self._holds(lease):
+                self._ask_what_is_due(lease)
                 for request in self._log.read_stream(request_stream(self._name), answered):
                     if results_of(self._log, request) is None:
                         self._answer(request, lease)
                     answered = request.version
                 listener.wait()
+
+    def _ask_what_is_due(self, lease: Lease) -> None:
+        if time.monotonic() - self._asked_at < DUE_SECONDS:
+            return
+        self._asked_at = time.monotonic()
+        for key, request in self._actor.due(time.time_ns()).items():
+            if self._log.find(key := f"due/{self._name}/{key}") is None:
+                try:
+                    entry = (request_stream(self._name), request)
+                    self._log.append([entry], actor=self._name, expect=lease.fence, key=key)
+                except Conflict as conflict:
+                    raise Fenced from conflict
 
     def _answer(self, request: Recorded, lease: Lease) -> None:
         stream = f"attempts/{self._name}"

@@ -1,6 +1,7 @@
 """The indexer: it turns what changed in a checkout into facts in the log."""
 
 from contextlib import AbstractContextManager
+from typing import ClassVar
 
 import msgspec
 
@@ -28,6 +29,11 @@ IDLE_WORKERS_AFTER_FILES = 50
 
 class Indexer(Actor):
     name = "indexer"
+    parts: ClassVar = {
+        "SweepRequested": ".indexer.sweeping:Sweeper",
+        "LinkRequested": ".indexer.commits:CommitLinker",
+        "FleetRequested": ".indexer.fleet:FleetIndexer",
+    }
 
     def __init__(self, store: Store, log: Log) -> None:
         super().__init__(store, log)
@@ -39,6 +45,7 @@ class Indexer(Actor):
         return self.store.lock(f"index-{_asked(request).checkout}")
 
     def close(self) -> None:
+        super().close()
         self._pool.close()
 
     def handle(self, request: Recorded, progress: Progress) -> Outcome:

@@ -1,7 +1,7 @@
 """Each decision here rests on one version of a scope's entries, and is appended only if that version stands."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from ...errors import WakelineError
 from ...events import memory as events
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 class Memory(Actor):
     name = "memory"
+    parts: ClassVar = {"CheckpointRequested": ".memory.checkpoints:Checkpointer"}
 
     def __init__(self, store: Store, log: Log) -> None:
         super().__init__(store, log)

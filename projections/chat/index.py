@@ -3,7 +3,7 @@
 import re
 import shutil
 import tempfile
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import cache
 from pathlib import Path
@@ -17,6 +17,7 @@ from tantivy import Filter, Occur, Query
 from ...errors import WakelineError
 from ...events.chat import ChatRecorded, Message, chats_stream
 from ...events.log import Log
+from ...kernels.progress import Progress
 from ...kernels.search.words import STOP_WORDS
 from ...workspace.checked import read_checked, write_checked
 from ...workspace.store import PRIVATE_FOLDER, Store
@@ -30,8 +31,6 @@ _STATE = "state"
 # Chinese, Japanese and Thai put no space between words, so each of their characters counts as one.
 _ALONE = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
 _WORD = rf"[\p{{L}}\p{{N}}\p{{M}}&&[^{_ALONE}]]+|[{_ALONE}]"
-
-Progress = Callable[[str, int, int], None]
 
 
 class Hit(NamedTuple):

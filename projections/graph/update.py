@@ -1,6 +1,5 @@
 """Works out which files a change can affect, and resolves those again."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 import msgspec
@@ -8,6 +7,7 @@ import msgspec
 from ...events.indexing import Changes, IndexedFile
 from ...events.log import Log
 from ...kernels.languages import language_of
+from ...kernels.progress import Progress
 from ...kernels.resolution.project import changed_in_file, changed_in_folders
 from ...kernels.resolution.units import Unit
 from ...workspace.pool import Failure, Pool
@@ -20,8 +20,6 @@ POOLED_FILES_MIN = 150
 REBUILT_SHARE = 0.3
 """When more of the files than this have changed, comparing each with its old self is wasted."""
 SECONDS_PER_FILE = 120
-
-Progress = Callable[[str, int, int], None]
 
 
 class Updater:

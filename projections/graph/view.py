@@ -5,7 +5,7 @@ Segments lie in one folder, so worktrees share them.
 """
 
 import os
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,6 +15,7 @@ import msgspec
 from ...events.indexing import Changes, CheckoutIndexed, IndexedFile, checkout_stream
 from ...events.log import Log
 from ...kernels.languages import all_languages
+from ...kernels.progress import Progress
 from ...workspace.checked import read_checked, write_checked
 from ...workspace.store import Store, write_atomically
 from ..checkouts import Checkout, Checkouts
@@ -29,8 +30,6 @@ VERSION = 1
 OVERLAYS_MAX = 6
 SIBLINGS_COMPARED = 4
 OVERLAID_SHARE_MAX = 0.5
-
-Progress = Callable[[str, int, int], None]
 
 
 class Head(msgspec.Struct, frozen=True):

@@ -4,13 +4,13 @@ import gc
 import math
 import os
 from bisect import bisect_left
-from collections.abc import Callable
 from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 from ...errors import WakelineError
 from ...events.log import Log
+from ...kernels.progress import Progress
 from ...workspace.pool import Failure, Pool
 from ..graph.graph import Graph
 from ..graph.segment import DamagedView, Segment
@@ -24,8 +24,6 @@ WORKERS = 2
 _WORKER_MEGABYTES = 16_000
 """Of address space, which BLAS reserves by the core. A worker uses about 300 MB."""
 _SECONDS_PER_SHARD = 1800
-
-Progress = Callable[[str, int, int], None]
 
 
 class _Job(NamedTuple):

@@ -1,6 +1,6 @@
 """Writes a shard: some files of a graph, as a table, bags of words, a word index and vectors."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
@@ -9,6 +9,7 @@ import zstandard
 
 from ...events.log import Log
 from ...events.sources import get_source
+from ...kernels.progress import Progress
 from ...kernels.search import ranking
 from ...kernels.search.bags import BagMaker, Vocabulary, summed
 from ...kernels.search.matching import Spellings, meanings_of
@@ -26,8 +27,6 @@ TEST_PRIOR = 0.5
 """Keeps tests, which repeat the words of what they test, from crowding it out of the candidates."""
 _MODEL_TEXT_BYTES = 600
 _TEXTS_A_STEP = 512
-
-Progress = Callable[[str, int, int], None]
 
 
 def build_shard(

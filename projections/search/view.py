@@ -7,7 +7,6 @@ those that it uses from being swept away. Whatever no shard holds is built from 
 import os
 import shutil
 import tempfile
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -15,6 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import msgspec
 
 from ...events.log import Log
+from ...kernels.progress import Progress
 from ...kernels.search import BUILT_IN_MODEL
 from ...workspace.checked import read_checked, write_checked
 from ...workspace.store import Store
@@ -29,8 +29,6 @@ SMALL_CHANGE_FILES = 50
 SMALL_SHARD_DOCUMENTS = 20_000
 SMALL_SHARDS_MAX = 4
 LIVE_SHARE_MIN = 0.5
-
-Progress = Callable[[str, int, int], None]
 
 
 class Head(msgspec.Struct):

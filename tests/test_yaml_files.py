@@ -1,0 +1,43 @@
+import pydantic
+import pytest
+
+from wakeline.errors import WakelineError
+from wakeline.workspace.yaml_files import YamlFile
+
+
+class Item(pydantic.BaseModel, extra="forbid"):
+    id: str
+    tries: int = 1
+
+
+class Plan(pydantic.BaseModel, extra="forbid"):
+    items: list[Item]
+
+
+def read(tmp_path, data):
+    (tmp_path / "plan.yaml").write_bytes(data if isinstance(data, bytes) else data.encode())
+    return YamlFile(tmp_path / "plan.yaml").read(Plan)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_text_stays_text_however_the_file_was_saved(tmp_path, encoding):
+    text = "items:\r\n  - &a {id: no, tries: 2}\r\n\r\n  - {<<: *a, id: 1.10}\r\n  - id: é\r\n    tries:\r\n"
+    found = read(tmp_path, text.encode(encoding))
+    assert [(item.id, item.tries) for item in found.items] == [("no", 2), ("1.10", 2), ("é", 1)]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("items:\n  - id: a\n  - ID: b\n", r":3: items\[1\].ID: no such key"),
+        ("items:\n  - id: a\n    tries: many\n", r":3: items\[0\].tries: .*integer"),
+        ("items:\n  - id: a\n    id: b\n", ":3: the key `id` stands twice"),
+        ("items:\n\t- id: a\n", ":2: not valid YAML"),
+        ("", "must be a mapping"),
+        ("items: &a [*a]", "holds itself"),
+        ("a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40)), "too many values"),
+    ],
+)
+def test_a_fault_names_its_place(tmp_path, text, message):
+    with pytest.raises(WakelineError, match=message):
+        read(tmp_path, text)
