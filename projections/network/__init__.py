@@ -1,0 +1,1 @@
+"""The graph as arrays, at the level of calls, files or modules."""
