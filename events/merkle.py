@@ -8,18 +8,10 @@ or a proof needs, for any size that the log ever had.
 from collections.abc import Callable
 from hashlib import sha256
 
-HASH_BYTES = 32
+from ..kernels.proofs.tree import HASH_BYTES, leaf_hash, node_hash, split
 
 Rows = Callable[[int], bytes]
 """Gives the row of a leaf by its position, which counts from 1."""
-
-
-def leaf_hash(data: bytes) -> bytes:
-    return sha256(b"\0" + data).digest()
-
-
-def node_hash(left: bytes, right: bytes) -> bytes:
-    return sha256(b"\1" + left + right).digest()
 
 
 def new_row(rows: Rows, position: int, data: bytes) -> bytes:
@@ -38,7 +30,7 @@ def tree_hash(rows: Rows, start: int, end: int) -> bytes:
         return sha256().digest()
     if width.bit_count() == 1:
         return _perfect(rows, end, width)
-    middle = start + (1 << (width.bit_length() - 1))
+    middle = split(start, end)
     return node_hash(tree_hash(rows, start, middle), tree_hash(rows, middle, end))
 
 

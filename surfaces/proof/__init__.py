@@ -1,0 +1,1 @@
+"""Verifying, signing, erasing, pruning and copying the log."""
