@@ -1,12 +1,13 @@
 """The LMDB file under the log and the blobs: its tables, its format version and its failures."""
 
 import errno
+import fcntl
 import os
 import threading
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from weakref import WeakValueDictionary
+from weakref import WeakValueDictionary, finalize
 
 import lmdb
 
@@ -15,6 +16,8 @@ from ..errors import WakelineError
 FORMAT = 1
 MAP_BYTES = 64 << 30
 READERS_MAX = 1024
+DATA_FILE = "data.mdb"
+LOCK_FILE = "lock.mdb"
 
 # A table is a key prefix. To open a named LMDB database, a process waits for the current writer.
 BLOB_NUMBERS = b"b"  # hash -> number
@@ -24,7 +27,8 @@ KEYS = b"k"  # idempotency key -> first position, count
 BLOB_NAMES = b"n"  # name -> hash
 STREAMS = b"s"  # stream, NUL, version -> position
 TREE = b"t"  # position -> Merkle row
-BLOB_DATA = b"z"  # number -> zstd frame. It sorts last, so that LMDB fills its pages completely.
+TOMBSTONES = b"x"  # hash -> the removal's position, the blob's number, whether it is final
+BLOB_DATA = b"z"  # number -> zstd frame, or nothing once removed. It sorts last, so that LMDB fills its pages completely.
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _NO_PERMISSION = (errno.EACCES, errno.EPERM, errno.EROFS)
@@ -49,13 +53,26 @@ def last_number(txn: "lmdb.Transaction[bytes]", prefix: bytes) -> int:
     return int.from_bytes(cursor.key()[-8:]) if found and cursor.key()[:-8] == prefix else 0
 
 
+def rows_of(txn: "lmdb.Transaction[bytes]", prefix: bytes) -> Iterator[tuple[bytes, bytes]]:
+    """The rows whose keys start with `prefix`, in order."""
+    cursor = txn.cursor()
+    for row in cursor if cursor.set_range(prefix) else ():
+        if not row[0].startswith(prefix):
+            return
+        yield row
+
+
 class Database:
     """One per process and folder, as LMDB's locks require. It closes with its last user."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        with self._explained():
-            self._env, self.writable = _environment(folder)
+        # Held while the log is open, so that nobody replaces its file meanwhile: see `copying.sole_use`.
+        descriptor = os.open(folder, os.O_RDONLY)
+        finalize(self, os.close, descriptor)
+        fcntl.flock(descriptor, fcntl.LOCK_SH)
+        with explained(self.folder):
+            self._env, self.writable = environment(folder)
             self._check_length()
             # The slot of a killed reader pins old pages, and the file would grow for ever.
             self._env.reader_check()
@@ -64,9 +81,12 @@ class Database:
 
     @staticmethod
     def open(folder: Path, create: bool) -> "Database":
-        new = not (folder / "data.mdb").exists()
+        new = not (folder / DATA_FILE).exists()
         if new and not create:
             raise StorageError(f"there is no log in {folder} yet; `wakeline index` starts one")
+        # LMDB would take an empty file for a new log, and write to it.
+        if not create and not (folder / DATA_FILE).stat().st_size:
+            raise damaged(folder, "its file is empty")
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as error:
@@ -77,28 +97,29 @@ class Database:
             if database is None:
                 database = _opened[status.st_dev, status.st_ino] = Database(folder.absolute())
         if new:
-            _sync_folders(folder, folder.parent)
+            sync_folders(folder, folder.parent)
         return database
 
     @contextmanager
     def reading(self) -> Generator["lmdb.Transaction[bytes]"]:
-        with self._explained(), self._begin(write=False) as txn:
+        with explained(self.folder), self._begin(write=False) as txn:
             yield txn
 
     @contextmanager
     def writing(self) -> Generator["lmdb.Transaction[bytes]"]:
         """All of it is on disk when the block ends, or none of it."""
-        with self._explained(), self._begin(write=True) as txn:
+        with explained(self.folder), self._begin(write=True) as txn:
             # A newer Wakeline may have converted the store since this process opened it.
             self._check_format(txn)
             txn.put(FORMAT_KEY, number(FORMAT), overwrite=False)
             yield txn
 
     def damaged(self, reason: str) -> StorageError:
-        return StorageError(
-            f"the log in {self.folder} is damaged ({reason}); restore that folder from a backup, "
-            "or move the store away to start a new one"
-        )
+        return damaged(self.folder, reason)
+
+    def row_count(self, txn: "lmdb.Transaction[bytes]") -> int:
+        """As LMDB has it on record."""
+        return txn.stat(self._env.open_db(txn=txn))["entries"]
 
     def unwritable(self) -> StorageError:
         return StorageError(f"the log in {self.folder} is read-only here")
@@ -124,7 +145,7 @@ class Database:
     def _check_length(self) -> None:
         """Touching a mapped page past the end of the file would kill the process with SIGBUS."""
         pages = self._env.info()["last_pgno"] + 1
-        missing = pages * self._env.stat()["psize"] - (self.folder / "data.mdb").stat().st_size
+        missing = pages * self._env.stat()["psize"] - (self.folder / DATA_FILE).stat().st_size
         if missing <= 0:
             return
         from lmdb.verify import VerifyError, verify
@@ -135,25 +156,35 @@ class Database:
                 return
         raise self.damaged(f"its file is {missing} bytes too short")
 
-    @contextmanager
-    def _explained(self) -> Generator[None]:
-        try:
-            yield
-        except (lmdb.CorruptedError, lmdb.InvalidError, lmdb.PageNotFoundError, lmdb.VersionMismatchError) as error:
-            raise self.damaged(error.reason) from error
-        except lmdb.MapFullError as error:
-            raise StorageError(f"the log in {self.folder} has reached its limit of {MAP_BYTES >> 30} GB") from error
-        except lmdb.Error as error:
-            # LMDB reports a write that only partly fitted as EIO.
-            if error.code in (*_NO_ROOM, errno.EIO):
-                raise StorageError(
-                    f"cannot write the log in {self.folder}: the disk is full or failing ({error.reason}); "
-                    "what was recorded before is kept"
-                ) from error
-            raise StorageError(f"cannot use the log in {self.folder}: {error.reason}") from error
+
+def damaged(folder: Path, reason: str) -> StorageError:
+    return StorageError(
+        f"the log in {folder} is damaged ({reason}); `wakeline audit verify` says where. Put a backup in its place "
+        "with `wakeline restore`, or move the store away to start a new one"
+    )
 
 
-def _environment(folder: Path) -> tuple[lmdb.Environment, bool]:
+@contextmanager
+def explained(folder: Path) -> Generator[None]:
+    try:
+        yield
+    except (lmdb.CorruptedError, lmdb.InvalidError, lmdb.PageNotFoundError, lmdb.VersionMismatchError) as error:
+        raise damaged(folder, error.reason) from error
+    except lmdb.MapFullError as error:
+        raise StorageError(f"the log in {folder} has reached its limit of {MAP_BYTES >> 30} GB") from error
+    except lmdb.Error as error:
+        # LMDB reports a write that only partly fitted as EIO.
+        if error.code in (*_NO_ROOM, errno.EIO):
+            raise StorageError(
+                f"cannot write the log in {folder}: the disk is full or failing ({error.reason}); "
+                "what was recorded before is kept"
+            ) from error
+        raise StorageError(f"cannot use the log in {folder}: {error.reason}") from error
+
+
+def environment(folder: Path) -> tuple[lmdb.Environment, bool]:
+    """Also whether it can be written."""
+
     def attempt(writable: bool) -> tuple[lmdb.Environment, bool]:
         # Who cannot write the data cannot write the lock file either.
         return lmdb.open(
@@ -170,12 +201,12 @@ def _environment(folder: Path) -> tuple[lmdb.Environment, bool]:
     try:
         return attempt(writable=True)
     except lmdb.Error as error:
-        if error.code not in _NO_PERMISSION or not (folder / "data.mdb").exists():
+        if error.code not in _NO_PERMISSION or not (folder / DATA_FILE).exists():
             raise
         return attempt(writable=False)
 
 
-def _sync_folders(*folders: Path) -> None:
+def sync_folders(*folders: Path) -> None:
     """LMDB syncs its file, but not the entries that lead to it."""
     for folder in folders:
         descriptor = os.open(folder, os.O_RDONLY)

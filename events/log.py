@@ -5,15 +5,19 @@ from collections.abc import Generator, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from types import MappingProxyType
+from typing import TYPE_CHECKING
 
 import lmdb
 import msgspec
 
 from ..errors import WakelineError
 from . import hints, merkle
-from .blobs import Blobs
+from .blobs import Blobs, bury
 from .database import EVENTS, KEYS, STREAMS, TREE, Database, last_number, number
 from .event import Event, Recorded
+
+if TYPE_CHECKING:
+    from .removals import Removal
 
 NAME_BYTES_MAX = 400
 # A reader that holds a transaction open stops LMDB from reusing pages, so long reads go in pages.
@@ -70,28 +74,11 @@ class Log:
         Raises `Conflict` unless each stream in `expect` is at that version. If `key` was used before,
         nothing is checked or appended, and the result is that of its first use.
         """
-        if not self.writable:
-            raise self._database.unwritable()
-        bodies = [_encode(event) for _, event in entries]
-        _name(actor)
-        with self._database.writing() as txn:
-            if key is not None and (first := self._find(txn, key)) is not None:
-                return first
-            for stream, expected in expect.items():
-                if (actual := last_number(txn, _stream_prefix(stream))) != expected:
-                    raise Conflict(stream, expected, actual)
-            head = last_number(txn, EVENTS)
-            now = max(time.time_ns(), self._get(txn, head).time if head else 0)
-            appended = []
-            for position, ((stream, event), body) in enumerate(zip(entries, bodies, strict=True), head + 1):
-                version = last_number(txn, _stream_prefix(stream)) + 1
-                kind = type(event)
-                envelope = (position, now, stream, version, kind.__name__, kind.schema, actor, cause, correlation, body)
-                appended.append(self._put(txn, msgspec.msgpack.encode(envelope)))
-            if key is not None:
-                txn.put(KEYS + _name(key), number(head + 1) + number(len(entries)))
-        hints.send(self._followers)
-        return appended
+        return self._append(entries, actor, cause, correlation, expect, key, {})
+
+    def remove(self, stream: str, removal: "Removal", *, actor: str, expect: Mapping[str, int]) -> Recorded:
+        """Append the event, and put a tombstone in the place of each of its blobs: both, or neither."""
+        return self._append([(stream, removal)], actor, None, None, expect, None, removal.tombstones)[0]
 
     def find(self, key: str) -> list[Recorded] | None:
         """What the append with this key returned, which may be empty; None if there was none."""
@@ -147,6 +134,52 @@ class Log:
             if size is not None and not 0 <= size <= head:
                 raise WakelineError(f"the log has {head} events, so it has no root at size {size}")
             return merkle.tree_hash(partial(self._row, txn), 0, head if size is None else size)
+
+    def subtree(self, start: int, end: int) -> bytes:
+        """The hash of the events after position `start`, up to `end`. These are the `Subtrees` of a proof."""
+        with self._database.reading() as txn:
+            return merkle.tree_hash(partial(self._row, txn), start, end)
+
+    def leaf(self, position: int) -> bytes:
+        """An event's stored bytes, which are what a proof is about."""
+        with self._database.reading() as txn:
+            self._get(txn, position)
+            return txn.get(EVENTS + number(position), b"")
+
+    def _append(
+        self,
+        entries: Sequence[tuple[str, Event]],
+        actor: str,
+        cause: int | None,
+        correlation: str | None,
+        expect: Mapping[str, int],
+        key: str | None,
+        tombstones: Mapping[bytes, bool],
+    ) -> list[Recorded]:
+        if not self.writable:
+            raise self._database.unwritable()
+        bodies = [_encode(event) for _, event in entries]
+        _name(actor)
+        with self._database.writing() as txn:
+            if key is not None and (first := self._find(txn, key)) is not None:
+                return first
+            for stream, expected in expect.items():
+                if (actual := last_number(txn, _stream_prefix(stream))) != expected:
+                    raise Conflict(stream, expected, actual)
+            head = last_number(txn, EVENTS)
+            now = max(time.time_ns(), self._get(txn, head).time if head else 0)
+            appended = []
+            for position, ((stream, event), body) in enumerate(zip(entries, bodies, strict=True), head + 1):
+                version = last_number(txn, _stream_prefix(stream)) + 1
+                kind = type(event)
+                envelope = (position, now, stream, version, kind.__name__, kind.schema, actor, cause, correlation, body)
+                appended.append(self._put(txn, msgspec.msgpack.encode(envelope)))
+            for hash, is_final in tombstones.items():
+                bury(txn, hash, head + 1, is_final)
+            if key is not None:
+                txn.put(KEYS + _name(key), number(head + 1) + number(len(entries)))
+        hints.send(self._followers)
+        return appended
 
     def _put(self, txn: "lmdb.Transaction[bytes]", stored: bytes) -> Recorded:
         recorded = _decode(stored)

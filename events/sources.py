@@ -16,7 +16,7 @@ class PackedSource(NamedTuple):
 
     @property
     def names(self) -> dict[bytes, bytes]:
-        return {} if self.blob.hash == self.hash else {_masked_name(self.hash): self.blob.hash}
+        return {} if self.blob.hash == self.hash else {masked_name(self.hash): self.blob.hash}
 
 
 def pack_source(saved: bytes, text: bytes) -> tuple[PackedSource, bytes]:
@@ -38,7 +38,7 @@ def put_sources(blobs: Blobs, sources: Iterable[PackedSource]) -> None:
 
 def stored_hash(blobs: Blobs, hash: bytes) -> bytes:
     """From a file's hash to that of its blob."""
-    return blobs.named(_masked_name(hash)) or hash
+    return blobs.named(masked_name(hash)) or hash
 
 
 def has_source(blobs: Blobs, hash: bytes) -> bool:
@@ -50,6 +50,6 @@ def get_source(blobs: Blobs, hash: bytes | None) -> bytes | None:
     return blobs.get(stored_hash(blobs, hash)) if hash else None
 
 
-def _masked_name(hash: bytes) -> bytes:
+def masked_name(hash: bytes) -> bytes:
     # Names are written in order, so this one is durable before the name of the file's facts.
     return hash + b"\0masked"

@@ -9,7 +9,7 @@ import fcntl
 import os
 import stat
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Protocol
@@ -81,6 +81,27 @@ def recover(store: Store, checkout: CheckoutLike) -> list[str]:
     return journal.notes
 
 
+def purge(store: Store, is_secret: Callable[[bytes], bool], dry_run: bool) -> tuple[int, list[Path]]:
+    """Delete each entry, of any checkout, that holds such a file or summary.
+
+    Returns their number, and the unfinished entries, which stay because a rollback needs them.
+    """
+    count, unfinished = 0, []
+    for folder in (store.root / FOLDER).glob("*/"):
+        with store.lock(_lock_name(folder)):
+            for path in folder.iterdir():
+                with suppress(FileNotFoundError):
+                    if not any(map(is_secret, _contents(path))):
+                        continue
+                    if path.suffix == _PENDING:
+                        unfinished.append(path)
+                        continue
+                    count += 1
+                    if not dry_run:
+                        path.unlink()
+    return count, unfinished
+
+
 class Journal:
     def __init__(self, store: Store, checkout: CheckoutLike) -> None:
         self.folder = store.root / FOLDER / checkout.id
@@ -91,7 +112,7 @@ class Journal:
 
     def exclusive(self) -> AbstractContextManager[None]:
         """Held while files are compared and written, and never while a check runs."""
-        return self._store.lock(f"journal-{self.folder.name}")
+        return self._store.lock(_lock_name(self.folder))
 
     @contextmanager
     def writing(self, actor: str, summary: str, writes: Sequence[Write]) -> Iterator[None]:
@@ -229,6 +250,17 @@ def _load(path: Path) -> Entry | None:
     with suppress(FileNotFoundError, msgspec.DecodeError):
         return msgspec.msgpack.decode(path.read_bytes(), type=Entry)
     return None
+
+
+def _contents(path: Path) -> list[bytes]:
+    entry = None if path.suffix == _SAVED else _load(path)
+    if entry is None:
+        return [path.read_bytes()]
+    return [entry.summary.encode(), *(data for write in entry.writes for data in (write.before, write.after) if data)]
+
+
+def _lock_name(folder: Path) -> str:
+    return f"journal-{folder.name}"
 
 
 def _is_locked(path: Path) -> bool:

@@ -10,6 +10,8 @@ from typing import Self
 from ..errors import WakelineError
 
 PRIVATE_FOLDER = 0o700
+VIEWS = "views"
+GENERATION_FILE = "generation"
 
 
 class Store:
@@ -18,7 +20,9 @@ class Store:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.log_folder = root / "log"
-        self.views_folder = root / "views"
+        self.generation = self._latest_generation()
+        """It changes whenever blobs are removed. What was folded in an earlier one must not be used."""
+        self.views_folder = root / VIEWS / self.generation
 
     @classmethod
     def at(cls, flag: str | None) -> Self:
@@ -31,7 +35,7 @@ class Store:
         store = cls.at(flag)
         try:
             # A root that exists keeps its mode, for it may hold more than the store. So each part is private too.
-            for folder in (store.root, store.log_folder, store.views_folder):
+            for folder in (store.root, store.log_folder, store.root / VIEWS, store.views_folder):
                 folder.mkdir(PRIVATE_FOLDER, parents=True, exist_ok=True)
         except OSError as error:
             if not os.path.isdir(store.log_folder):
@@ -39,6 +43,23 @@ class Store:
                     f"cannot make a store at {store.root}: {error.strerror}; --store or WAKELINE_STORE names another"
                 ) from error
         return store
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether the views have been discarded since this object was made. A long-lived process then starts anew."""
+        return self._latest_generation() != self.generation
+
+    def discard_views(self) -> None:
+        """Every view, of whatever kind. Later ones get a new folder, where no process of today will write."""
+        import shutil
+
+        with self.lock("views"):
+            write_atomically(self.root / GENERATION_FILE, (generation := os.urandom(6).hex()).encode())
+            for path in (self.root / VIEWS).glob("*"):
+                if path.is_symlink() or not path.is_dir():
+                    path.unlink(missing_ok=True)
+                elif path.name != generation:
+                    shutil.rmtree(path, ignore_errors=True)
 
     @contextmanager
     def lock(self, name: str) -> Iterator[None]:
@@ -57,6 +78,13 @@ class Store:
         except (BlockingIOError, FileNotFoundError) as error:
             return isinstance(error, BlockingIOError)
         return False
+
+    def _latest_generation(self) -> str:
+        try:
+            name = (self.root / GENERATION_FILE).read_bytes()
+        except OSError:
+            return ""
+        return name.decode() if name.isalnum() else ""
 
 
 def write_atomically(path: Path, data: bytes | bytearray | memoryview, *, durable: bool = True) -> None:

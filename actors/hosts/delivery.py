@@ -1,17 +1,16 @@
 """From a request in the log to its one result in the log. Both hosts deliver through here."""
 
+import json
 import os
 from collections.abc import Mapping
 from types import MappingProxyType
-from typing import Any
-
-import msgspec
 
 from ...errors import Ambiguous, NotFound, WakelineError
-from ...events.blobs import pack
 from ...events.event import Recorded
 from ...events.hosting import RequestFailed
 from ...events.log import Conflict, Log
+from ...events.prose import ERASED, get_prose, pack_redacted
+from ...workspace.store import Store
 from ..actor import Actor, Outcome, Progress
 
 CONFLICTS_MAX = 100
@@ -20,13 +19,6 @@ UNFENCED: Mapping[str, int] = MappingProxyType({})
 
 class Fenced(Exception):
     """The host has lost its lease, so its outcome was not appended."""
-
-
-class _Detail(msgspec.Struct):
-    message: str
-    candidates: list[dict[str, Any]]
-    salt: bytes
-    """Without it, the hash of an erased message could be matched against guesses."""
 
 
 def no_progress(stage: str, done: int, total: int) -> None:
@@ -43,6 +35,7 @@ def deliver(
 ) -> list[Recorded]:
     """Answer the request, unless it has an answer. Any number of hosts may try at once."""
     try:
+        _renew(actor)
         actor = actor.part_for(request.type)
         with actor.guard(request):
             for _ in range(CONFLICTS_MAX):
@@ -79,7 +72,7 @@ def fail(log: Log, name: str, request: Recorded, error: WakelineError, fence: Ma
         {name: redact(value) if isinstance(value, str) else value for name, value in row.items()}
         for row in error.candidates
     ]
-    detail = pack(msgspec.msgpack.encode(_Detail(message, candidates, os.urandom(16))))
+    detail = pack_redacted(json.dumps([message, candidates]))
     log.blobs.put([detail])
     outcome = Outcome([(f"failures/{name}", RequestFailed(error.exit_code, detail.hash))])
     return _settle(log, name, request, outcome, fence)
@@ -90,13 +83,21 @@ def raise_failure(log: Log, results: list[Recorded]) -> None:
     if not results or not isinstance(failed := results[0].event, RequestFailed):
         return
     kind = {kind.exit_code: kind for kind in (NotFound, Ambiguous)}.get(failed.exit_code, WakelineError)
-    stored = log.blobs.get(failed.detail)
-    if stored is None:
+    detail = get_prose(log.blobs, failed.detail)
+    if detail == ERASED:
         raise kind(f"request {results[0].cause} failed, and the reason is no longer stored")
-    detail = msgspec.msgpack.decode(stored, type=_Detail)
-    error = kind(detail.message, detail.candidates)
+    error = kind(*json.loads(detail))
     error.exit_code = failed.exit_code
     raise error
+
+
+def _renew(actor: Actor) -> None:
+    """An actor keeps nothing that the log does not, so starting it again drops whatever it knew of erased blobs."""
+    if actor.store.is_outdated:
+        actor.close()
+        store, log = Store(actor.store.root), actor.log
+        vars(actor).clear()
+        actor.__init__(store, log)
 
 
 def _settle(log: Log, name: str, request: Recorded, outcome: Outcome, fence: Mapping[str, int]) -> list[Recorded]:

@@ -6,6 +6,8 @@ import msgspec
 
 from ...events.indexing import Changes, IndexedFile
 from ...events.log import Log
+from ...events.removals import REMOVALS
+from ...events.sources import stored_hash
 from ...kernels.languages import language_of
 from ...kernels.progress import Progress
 from ...kernels.resolution.project import changed_in_file, changed_in_folders
@@ -33,6 +35,8 @@ class Updater:
     ) -> tuple[dict[str, Record], bool]:
         """The records that turn `graph` into the graph of `files`, and whether they stand without it."""
         old = graph.files
+        if self._log.stream_version(REMOVALS):
+            files = {path: file if old.get(path) == file else self._as_left(file) for path, file in files.items()}
         changes: Changes = {path: file for path, file in files.items() if old.get(path) != file}
         changes |= dict.fromkeys(old.keys() - files.keys())
         is_whole = len(changes) > max(POOLED_FILES_MIN, REBUILT_SHARE * len(files)) or not old
@@ -58,8 +62,19 @@ class Updater:
         plan = Plan(bytes(self._log_folder), [bytes(each.path) for each in graph.segments], changes, offers)
         return records | _in_pool(pool, plan, affected, linking, progress)
 
+    def _as_left(self, file: IndexedFile) -> IndexedFile:
+        """A file whose source was erased, or whose facts were removed, is a skipped one, so that answers say so."""
+        blobs = self._log.blobs
+        of_source = blobs.tombstone(stored_hash(blobs, file.source)) if file.source else None
+        of_facts = blobs.tombstone(file.facts) if file.facts else None
+        tombstone = of_source if of_source and of_source.is_final else of_facts
+        if tombstone is None or not file.facts:
+            return file
+        how = "erased" if tombstone.is_final else "pruned"
+        return msgspec.structs.replace(file, facts=None, skipped=f"its content was {how} at @{tombstone.position}")
+
     def _usable(self, path: str, file: IndexedFile | None) -> IndexedFile | None:
-        """Facts that were erased, or that another version of an extractor made, count as none."""
+        """Facts that are missing, or that another version of an extractor made, count as none."""
         language = language_of(path)
         if (
             file
