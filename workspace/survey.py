@@ -3,7 +3,6 @@
 import os
 import stat
 import time
-import zlib
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -11,14 +10,14 @@ from typing import Any
 
 import msgspec
 
+from .checked import read_checked, write_checked
 from .settings import Settings
 from .source import UNREADABLE, read_source
-from .store import write_atomically
 from .tree import WorkingTree
 
 __all__ = ["Surveyor", "read_source"]
 
-# Seeds the checksum. Raise it when the cache's layout or the verdicts of `read_source` change.
+# Raise it when the cache's layout or the verdicts of `read_source` change.
 _CACHE_VERSION = 1
 _SECOND_NS = 10**9
 _FINE_TICK_NS = _SECOND_NS // 10
@@ -125,34 +124,22 @@ class Surveyor:
         return _stamp(status) if status.st_ctime_ns + tick_ns < now_ns else _UNTRUSTED, verdict
 
     def _current_cache(self) -> _Cache:
-        self._cache = self._cache or self._load()
+        self._cache = self._cache or read_checked(self._cache_file, _Cache, _CACHE_VERSION)
         if not self._cache or self._cache.settings != self.settings:
             self._cache = _Cache(self.settings)
         return self._cache
 
-    def _load(self) -> _Cache | None:
-        with suppress(OSError, msgspec.DecodeError):
-            data = self._cache_file.read_bytes()
-            if data[:4] == _checksum(data[4:]):
-                return msgspec.msgpack.decode(data[4:], type=_Cache)
-        return None
-
     def _save(self, cache: _Cache) -> None:
         if self._unsaved:
-            data = msgspec.msgpack.encode(cache)
             # The cache only saves time, so a full disk or a read-only store is no reason to fail.
             with suppress(OSError):
-                write_atomically(self._cache_file, _checksum(data) + data, durable=False)
+                write_checked(self._cache_file, cache, _CACHE_VERSION)
             self._unsaved = False
 
 
 def _stamp(status: os.stat_result) -> int:
     """The change time is in it because tools put back the modification time, and nothing can put back that."""
     return hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino))
-
-
-def _checksum(data: bytes) -> bytes:
-    return zlib.crc32(data, _CACHE_VERSION).to_bytes(4)
 
 
 def _storable(path: str) -> str:

@@ -1,0 +1,1 @@
+"""Fleets: many repositories, indexed together and on a schedule."""

@@ -1,0 +1,40 @@
+"""A systemd unit that runs `wakeline up`, so that a reboot does not end a schedule."""
+
+import sys
+
+from ...actors.hosts.cluster import START_SECONDS, SUPERVISOR
+from ...actors.hosts.presence import lock_file
+from ...errors import WakelineError
+from ...workspace.store import Store
+
+_TEMPLATE = """\
+[Unit]
+Description=Wakeline's actors, which run the schedules of its fleets
+
+[Service]
+Type=forking
+ExecStart={program} up --store {store}
+ExecStop={program} down --store {store}
+PIDFile={pid_file}
+TimeoutStartSec={seconds}
+Restart=on-failure
+RestartSec=10
+
+[Install]
+WantedBy=default.target
+"""
+
+
+def unit_text(program: str, store: str, pid_file: str) -> str:
+    """The arguments are in systemd's syntax."""
+    return _TEMPLATE.format(program=program, store=store, pid_file=pid_file, seconds=START_SECONDS + 30)
+
+
+def unit_for(store: Store) -> str:
+    """For this installation and this store."""
+    if not (python_and_store := f"{sys.executable}{store.root}").isprintable() or set(python_and_store) & set("\"'\\"):
+        raise WakelineError("a unit cannot name this Python or this store: a path has a quote or a control character")
+    python, root, pid_file = (
+        str(path).replace("%", "%%") for path in (sys.executable, store.root, lock_file(store, SUPERVISOR))
+    )
+    return unit_text(f'"{python}" -P -m wakeline', f'"{root.replace("$", "$$")}"', pid_file)
