@@ -19,9 +19,8 @@ from ...events.log import Log
 from ...projections.leases import current_lease, lease_stream
 from ...workspace.store import Store
 from ..actor import ACTORS, request_stream
-from .presence import is_present, live_lease, lock_file, present, ray_folder
+from .presence import SUPERVISOR, is_present, live_lease, lock_file, present, ray_folder
 
-SUPERVISOR = "supervisor"
 LEASE_SECONDS = 60.0
 START_SECONDS = 120
 STOP_SECONDS = 15

@@ -14,6 +14,8 @@ from ...events.log import Log
 from ...projections.leases import Lease, current_lease
 from ...workspace.store import Store
 
+SUPERVISOR = "supervisor"
+
 
 def ray_folder(store: Store) -> Path:
     return store.root / "ray"

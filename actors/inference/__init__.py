@@ -1,0 +1,1 @@
+"""The inference actor: replicas that answer requests to a language model."""
