@@ -23,6 +23,11 @@ def add_depth(parser: argparse.ArgumentParser, default: int) -> None:
     parser.add_argument("--depth", metavar="N", type=count, default=default, help=help_text)
 
 
+def add_at(parser: argparse.ArgumentParser) -> None:
+    """`Session.of` then gives a session of that point."""
+    parser.add_argument("--at", metavar="POINT", help="answer for the past: a commit, an ISO time or @POSITION")
+
+
 def add_links(parser: argparse.ArgumentParser) -> None:
     """What a note or a decision is tied to."""
     parser.add_argument(

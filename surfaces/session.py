@@ -1,6 +1,7 @@
 """One repository, open for questions. A command makes one and drops it; a server keeps it."""
 
 import argparse
+import time
 from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack
 from functools import cached_property
@@ -22,10 +23,11 @@ from ..projections.graph.graph import Graph, Node
 from ..projections.graph.segment import DamagedView
 from ..projections.graph.view import GraphView
 from ..workspace.journal import recover
+from ..workspace.source import read_source
 from ..workspace.store import Store
 from ..workspace.text import as_utf8
 from ..workspace.tree import WorkingTree
-from .answer import Answer
+from .answer import Answer, Row
 from .identity import caller
 from .progress import ProgressBar
 
@@ -40,6 +42,9 @@ LISTED_PATHS_MAX = 500
 
 
 class Session:
+    at: Row | None = None
+    """For a session of the past, its position, time and commit."""
+
     def __init__(
         self, directory: str | Path = ".", store: str | None = None, agent: str | None = None, words: Sequence[str] = ()
     ) -> None:
@@ -61,8 +66,19 @@ class Session:
         self._resources = ExitStack()
 
     @classmethod
-    def of(cls, args: argparse.Namespace) -> Self:
-        return cls(args.directory, args.store, args.agent, args.argv)
+    def of(cls, args: argparse.Namespace) -> "Session":
+        present = cls(args.directory, args.store, args.agent, args.argv)
+        if getattr(args, "at", None) is None:
+            return present
+        past = present.as_of(args.at)
+        past._resources.enter_context(present)
+        return past
+
+    def as_of(self, point: str) -> "Session":
+        """A session that answers for a commit, an ISO time or `@POSITION`."""
+        from .history.past import PastSession, present_of
+
+        return PastSession(present_of(self), point)
 
     def __enter__(self) -> Self:
         return self
@@ -127,8 +143,27 @@ class Session:
         file = self.graph.files.get(path)
         data = get_source(self.log.blobs, file.source) if file else None
         if data is None:
-            raise WakelineError(f"the source of {path} is not in the store")
+            raise WakelineError(f"the source of {path} is not in the store; it may have been erased or pruned")
         return as_utf8(data)
+
+    def files(self) -> list[str]:
+        """All of the tree's, source or not."""
+        return self.tree.files()
+
+    def read(self, path: str, max_bytes: int) -> bytes | None:
+        """One of `files`, unless it is too large or no text."""
+        data = read_source(self.tree.root / path, max_bytes)
+        return data if isinstance(data, bytes) else None
+
+    def now(self) -> int:
+        """The time that it answers for, in nanoseconds since 1970."""
+        return time.time_ns()
+
+    def noted(self, found: Answer) -> Answer:
+        """The answer, with what this session has to say of it."""
+        found.notes = [*found.notes, *self.notes, *gaps(self.graph)]
+        found.fields = found.fields | ({"at": self.at} if self.at else {})
+        return found
 
     def _index(self, paths: list[str] | None) -> None:
         listed = pack(msgspec.msgpack.encode(paths)) if paths else None
@@ -153,9 +188,7 @@ class Session:
 def answer(args: argparse.Namespace, question: Callable[[Session], Answer]) -> Answer:
     """Run one question for a command."""
     with Session.of(args) as session:
-        found = session.ask(question)
-        found.notes = [*found.notes, *session.notes, *gaps(session.graph)]
-        return found
+        return session.noted(session.ask(question))
 
 
 def gaps(graph: Graph) -> list[str]:

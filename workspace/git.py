@@ -3,8 +3,12 @@
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..errors import WakelineError
+
+if TYPE_CHECKING:
+    from subprocess import Popen
 
 # Hooks inherit GIT_DIR, GIT_INDEX_FILE and the like, which would turn git to another repository.
 _KEPT_VARIABLES = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH")
@@ -12,30 +16,34 @@ _READ_ONLY = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PR
 
 
 def start(
-    folder: Path, *args: str, config: Mapping[str, str] | None = None, optional: bool = False
+    folder: Path, *args: str, config: Mapping[str, str] | None = None, optional: bool = False, input: bytes = b""
 ) -> Callable[[], bytes]:
     """Start git, and return a function that waits for its output. An `optional` command may fail: it gives nothing."""
-    # A hook seldom runs git, and should not pay for this import.
-    import subprocess
-
-    try:
-        process = subprocess.Popen(
-            ["git", "-C", folder, *args],
-            env=_environment({"core.fsmonitor": "", **(config or {})}),
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-        )
-    except FileNotFoundError as error:
-        raise WakelineError("git is needed, and is not on the PATH") from error
+    process = spawn(folder, *args, config=config)
 
     def finish() -> bytes:
-        output, complaint = process.communicate()
+        output, complaint = process.communicate(input)
         if process.returncode and not optional:
-            raise WakelineError(f"git failed in {folder}: {' '.join(complaint.decode(errors='replace').split())}")
+            raise failure(folder, complaint)
         return b"" if process.returncode else output
 
     return finish
+
+
+def spawn(folder: Path, *args: str, config: Mapping[str, str] | None = None) -> "Popen[bytes]":
+    """With a pipe at each of its three ends."""
+    # A hook seldom runs git, and should not pay for this import.
+    from subprocess import PIPE, Popen
+
+    environment = _environment({"core.fsmonitor": "", **(config or {})})
+    try:
+        return Popen(["git", "-C", folder, *args], env=environment, stdin=PIPE, stdout=PIPE, stderr=PIPE)
+    except FileNotFoundError as error:
+        raise WakelineError("git is needed, and is not on the PATH") from error
+
+
+def failure(folder: Path, complaint: bytes) -> WakelineError:
+    return WakelineError(f"git failed in {folder}: {' '.join(complaint.decode(errors='replace').split())}")
 
 
 def ask(folder: Path, *args: str) -> str:

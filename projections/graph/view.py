@@ -30,6 +30,8 @@ VERSION = 1
 OVERLAYS_MAX = 6
 SIBLINGS_COMPARED = 4
 OVERLAID_SHARE_MAX = 0.5
+PAST = "past-"
+"""How the names of heads start that hold a graph of the past, and not that of a checkout."""
 
 
 class Head(msgspec.Struct, frozen=True):
@@ -101,7 +103,9 @@ class GraphView:
             return self._start_again(progress, from_siblings)
 
     def _start_again(self, progress: Progress, siblings: Collection[str]) -> Graph:
-        self._head_file(self._checkout.id).unlink(missing_ok=True)
+        # Graphs of the past share its segments, and so whatever was wrong with those.
+        for file in [self._head_file(self._checkout.id), *self._folder.glob(f"{PAST}*.head")]:
+            file.unlink(missing_ok=True)
         return self._catch_up(progress, siblings)
 
     def _catch_up(self, progress: Progress, siblings: Collection[str] | None) -> Graph:
@@ -133,7 +137,7 @@ class GraphView:
                 yield self._open(head)
 
     def _publish(self, head: Head, kept: list[Segment], records: dict[str, Record]) -> Graph:
-        kept, records = _compacted(kept, records)
+        kept, records = compacted(kept, records)
         data = build(records) if records else None
         added = [f"{os.urandom(8).hex()}.segment"] if data else []
         head = msgspec.structs.replace(head, segments=(*(segment.path.name for segment in kept), *added))
@@ -169,7 +173,7 @@ class GraphView:
         return head if is_valid else None
 
 
-def _compacted(kept: list[Segment], records: dict[str, Record]) -> tuple[list[Segment], dict[str, Record]]:
+def compacted(kept: list[Segment], records: dict[str, Record]) -> tuple[list[Segment], dict[str, Record]]:
     """Merge the new records with overlays of about their size, and with the base once they hide much of it."""
     kept = list(kept)
     overlaid = len(records.keys() | {path for segment in kept[1:] for path in segment.entries})

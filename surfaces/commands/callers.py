@@ -9,7 +9,7 @@ Example: wakeline callers Cart.total --depth 2
 import argparse
 
 from ..answer import Answer
-from ..arguments import add_depth, add_symbol
+from ..arguments import add_at, add_depth, add_symbol
 from ..queries.calls import callers
 from ..session import answer
 
@@ -17,6 +17,7 @@ from ..session import answer
 def configure(parser: argparse.ArgumentParser) -> None:
     add_symbol(parser)
     add_depth(parser, 1)
+    add_at(parser)
 
 
 def run(args: argparse.Namespace) -> Answer:

@@ -6,14 +6,15 @@ Example: wakeline claims
 import argparse
 
 from ..answer import Answer
+from ..arguments import add_at
 from ..queries.claims import claims
 from ..session import Session
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    """The common options are all that it takes."""
+    add_at(parser)
 
 
 def run(args: argparse.Namespace) -> Answer:
     with Session.of(args) as session:
-        return claims(session)
+        return session.noted(claims(session))

@@ -8,6 +8,7 @@ Example: wakeline context "where are passwords verified"
 import argparse
 
 from ..answer import Answer
+from ..arguments import add_at
 from ..memory.reading import as_read
 from ..queries.context import context
 from ..queries.search import checked_query
@@ -16,6 +17,7 @@ from ..session import answer
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("text", metavar="QUESTION|SYMBOL", nargs="+")
+    add_at(parser)
 
 
 def run(args: argparse.Namespace) -> Answer:

@@ -9,12 +9,14 @@ Example: wakeline dead src/billing
 import argparse
 
 from ..answer import Answer
+from ..arguments import add_at
 from ..queries.dead import dead
 from ..session import answer
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("path", metavar="PATH", nargs="?", help="report only on this file or folder")
+    add_at(parser)
 
 
 def run(args: argparse.Namespace) -> Answer:

@@ -8,12 +8,13 @@ Example: wakeline digest --budget 300
 import argparse
 
 from ..answer import Answer
+from ..arguments import add_at
 from ..memory.digest import digest
 from ..session import answer
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    """The common options are all that it takes."""
+    add_at(parser)
 
 
 def run(args: argparse.Namespace) -> Answer:

@@ -14,11 +14,13 @@ import sys
 
 from ...errors import WakelineError
 from ..answer import printable
+from ..arguments import add_at
 from ..session import Session, gaps
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("format", choices=["calls", "scip", "dot", "graphml"])
+    add_at(parser)
 
 
 def run(args: argparse.Namespace) -> None:

@@ -8,7 +8,7 @@ Example: wakeline impact Cart.total --depth 2
 import argparse
 
 from ..answer import Answer
-from ..arguments import add_depth, add_symbol
+from ..arguments import add_at, add_depth, add_symbol
 from ..queries.impact import IMPACT_DEPTH, impact
 from ..session import answer
 
@@ -16,6 +16,7 @@ from ..session import answer
 def configure(parser: argparse.ArgumentParser) -> None:
     add_symbol(parser, default="the uncommitted diff")
     add_depth(parser, IMPACT_DEPTH)
+    add_at(parser)
 
 
 def run(args: argparse.Namespace) -> Answer:

@@ -8,13 +8,14 @@ Example: wakeline implementations Storage.save
 import argparse
 
 from ..answer import Answer
-from ..arguments import add_symbol
+from ..arguments import add_at, add_symbol
 from ..queries.hierarchy import implementations
 from ..session import answer
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_symbol(parser)
+    add_at(parser)
 
 
 def run(args: argparse.Namespace) -> Answer:

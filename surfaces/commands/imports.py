@@ -6,12 +6,14 @@ Example: wakeline imports shop/cart.py
 import argparse
 
 from ..answer import Answer
+from ..arguments import add_at
 from ..queries.imports import imports
 from ..session import answer
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("path", metavar="PATH")
+    add_at(parser)
 
 
 def run(args: argparse.Namespace) -> Answer:

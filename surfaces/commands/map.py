@@ -6,12 +6,13 @@ Example: wakeline map --budget 800
 import argparse
 
 from ..answer import Answer
+from ..arguments import add_at
 from ..queries.overview import repository_map
 from ..session import answer
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    pass
+    add_at(parser)
 
 
 def run(args: argparse.Namespace) -> Answer:

@@ -6,6 +6,7 @@ Example: wakeline recall "how do we hash passwords"
 import argparse
 
 from ..answer import Answer
+from ..arguments import add_at
 from ..memory.notes import RECALLED, recall
 from ..session import answer
 
@@ -14,6 +15,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("text", metavar="TEXT")
     parser.add_argument("--superseded", action="store_true", help="include what has been superseded")
     parser.set_defaults(limit=RECALLED)
+    add_at(parser)
 
 
 def run(args: argparse.Namespace) -> Answer:

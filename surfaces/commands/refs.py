@@ -6,13 +6,14 @@ Example: wakeline refs src/shop/cart.py::Cart
 import argparse
 
 from ..answer import Answer
-from ..arguments import add_symbol
+from ..arguments import add_at, add_symbol
 from ..queries.calls import refs
 from ..session import answer
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_symbol(parser)
+    add_at(parser)
 
 
 def run(args: argparse.Namespace) -> Answer:

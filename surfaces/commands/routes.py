@@ -8,12 +8,14 @@ Example: wakeline routes "post /orders"
 import argparse
 
 from ..answer import Answer
+from ..arguments import add_at
 from ..queries.routes import routes
 from ..session import answer
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("text", metavar="TEXT", nargs="*")
+    add_at(parser)
 
 
 def run(args: argparse.Namespace) -> Answer:

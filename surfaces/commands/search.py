@@ -7,9 +7,10 @@ Example: wakeline search "where are passwords verified" --kind function --limit 
 
 import argparse
 
+from ...errors import WakelineError
 from ...projections.search.corpus import Filters
 from ..answer import Answer
-from ..arguments import count
+from ..arguments import add_at, count
 from ..queries.search import checked_query, search
 from ..session import answer
 
@@ -27,9 +28,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--min-fan-in", metavar="N", type=count, default=0, help="used by at least N symbols")
     add("--min-complexity", metavar="N", type=count, default=0, help="of at least this cyclomatic complexity")
     add("--tests", action=argparse.BooleanOptionalAction, help="only tests, or none")
+    add_at(parser)
 
 
 def run(args: argparse.Namespace) -> Answer:
+    if args.all and args.at is not None:
+        raise WakelineError("--at is a point of one repository, so it does not go with --all")
     text = checked_query(" ".join(args.text))
     lists = (tuple(args.language), tuple(args.path), tuple(args.kind))
     filters = Filters(*lists, args.min_fan_in, args.min_complexity, args.tests)

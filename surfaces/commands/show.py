@@ -6,7 +6,7 @@ Example: wakeline show Cart.total
 import argparse
 
 from ..answer import Answer
-from ..arguments import add_symbol
+from ..arguments import add_at, add_symbol
 from ..memory.reading import as_read
 from ..queries.symbols import show
 from ..session import answer
@@ -14,6 +14,7 @@ from ..session import answer
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_symbol(parser)
+    add_at(parser)
 
 
 def run(args: argparse.Namespace) -> Answer:

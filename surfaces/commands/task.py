@@ -14,6 +14,7 @@ import argparse
 from ...errors import WakelineError
 from ...events.memory import DROPPED, OPEN, TAKEN
 from ..answer import Answer
+from ..arguments import add_at
 from ..memory import tasks
 from ..session import Session, answer
 
@@ -28,6 +29,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--after", metavar="ID", action="append", default=[], help="a task that must be closed first")
     add("--verify", metavar="COMMAND", help="a shell command that must pass, in the checkout's root")
     add("--about", metavar="SYMBOL", action="append", default=[])
+    add_at(parser)
 
 
 def run(args: argparse.Namespace) -> Answer:
@@ -37,6 +39,8 @@ def run(args: argparse.Namespace) -> Answer:
         args.requires or args.verify or args.about or bool(args.after) != (args.action == "block")
     ):
         raise WakelineError("--requires, --verify and --about go with `task add`, and --after with `add` or `block`")
+    if args.at is not None and args.action not in ("list", "ready", "show"):
+        raise WakelineError("the past cannot be changed: --at goes with `task list`, `ready` and `show`")
     return answer(args, lambda session: _act(session, args))
 
 

@@ -6,7 +6,7 @@ Example: wakeline tests Cart.total
 import argparse
 
 from ..answer import Answer
-from ..arguments import add_depth, add_symbol
+from ..arguments import add_at, add_depth, add_symbol
 from ..queries.impact import TESTS_DEPTH, tests
 from ..session import answer
 
@@ -14,6 +14,7 @@ from ..session import answer
 def configure(parser: argparse.ArgumentParser) -> None:
     add_symbol(parser, default="the uncommitted diff")
     add_depth(parser, TESTS_DEPTH)
+    add_at(parser)
 
 
 def run(args: argparse.Namespace) -> Answer:

@@ -8,12 +8,14 @@ Example: wakeline thread "why are prices in cents"
 import argparse
 
 from ..answer import Answer
+from ..arguments import add_at
 from ..memory.threads import thread
 from ..session import answer
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("text", metavar="TEXT")
+    add_at(parser)
 
 
 def run(args: argparse.Namespace) -> Answer:

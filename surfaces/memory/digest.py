@@ -1,7 +1,6 @@
 """What a new session should know, within a budget."""
 
 import heapq
-import time
 
 from ...events.claims import EditMade, edit_stream
 from ...events.memory import DECISION, DONE, DROPPED, NOTE, TASK
@@ -37,7 +36,7 @@ def digest(session: Session, budget_tokens: int = 0) -> Answer:
     unclosed.sort(key=lambda task: (task.owner != session.actor, -task.time))
     unread = list(mail.messages(log, session.actor, mail.cursor(log, session.actor)[0].acknowledged))[-ROWS_MAX:]
     letters = [{"number": each.number, "quoted": each.quoted(TEXT_CHARACTERS_SHOWN)} for each in reversed(unread)]
-    rivals = Claims.current(session.store, log).against(session.actor, time.time_ns(), session.checkout.repository)
+    rivals = Claims.current(session.store, log).against(session.actor, session.now(), session.checkout.repository)
     owned = [{"agent": claim.agent, "core": keys.spelled(key)} for claim in rivals for key in claim.stake.core[:3]]
     sections = [
         Section("decisions", latest(DECISION), entry_line, "decisions"),

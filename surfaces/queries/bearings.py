@@ -1,7 +1,5 @@
 """The lists of a context packet that say what bears on its definitions: decisions, ADRs, claims and rules."""
 
-import time
-
 from ...kernels.gate import keys
 from ...kernels.gate.globs import matches
 from ...kernels.gate.keys import Key
@@ -30,14 +28,15 @@ def records(session: Session, seeds: list[Node]) -> Section:
 
 def claims(session: Session, seeds: list[Node]) -> Section:
     view = Claims.current(session.store, session.log)
-    found = clashes(_keys(session, seeds), view.against(session.actor, time.time_ns(), session.checkout.repository))
+    found = clashes(_keys(session, seeds), view.against(session.actor, session.now(), session.checkout.repository))
     rows = [{"claimed": keys.spelled(clash.key), "owner": clash.owner, "claim": clash.claim} for clash in found]
     return Section("claims", rows, "{claimed} by {owner}".format_map, "claimed")
 
 
 def rules(session: Session, seeds: list[Node]) -> Section:
+    """Rules bind edits, and the past takes none."""
     try:
-        book = [rule for rule in rulebook.load(session.tree) if rule.binds(session.actor)]
+        book = [] if session.at else [rule for rule in rulebook.load(session.tree) if rule.binds(session.actor)]
         rows = [{"rule": rule.name, "says": says} for rule in book if (says := _says(rule, seeds))]
     except InvalidRules as error:
         rows = [{"rule": "invalid", "says": str(error)}]

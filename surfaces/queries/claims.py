@@ -85,7 +85,7 @@ def release(session: Session, targets: Sequence[str] = (), to: str | None = None
 
 
 def claims(session: Session) -> Answer:
-    now = time.time_ns()
+    now = session.now()
     rows = [
         _row(session, each, now)
         for each in Claims.current(session.store, session.log).live(now, session.checkout.repository)
@@ -94,7 +94,7 @@ def claims(session: Session) -> Answer:
 
 
 def agents(session: Session, include_ended: bool = False) -> Answer:
-    log, now = session.log, time.time_ns()
+    log, now = session.log, session.now()
     view = Claims.current(session.store, log)
     rows = [
         {

@@ -6,7 +6,6 @@ from ...projections.graph import lookup
 from ...projections.graph.dead import LOW, Finding, dead_code
 from ...projections.graph.liveness import is_program
 from ...workspace.settings import Settings
-from ...workspace.source import read_source
 from ...workspace.text import as_utf8
 from ..answer import Answer, Row, Section
 from ..session import Session
@@ -42,10 +41,10 @@ def _texts(session: Session) -> Iterator[tuple[str, bytes]]:
     programs = dict.fromkeys(filter(is_program, session.graph.paths))
     yield from ((path, session.source(path)) for path in programs)
     max_bytes = Settings.of(session.tree.root).max_file_bytes
-    for path in sorted(session.tree.files()):
+    for path in sorted(session.files()):
         if path not in programs and not path.endswith(_NAMES_NO_CODE):
-            data = read_source(session.tree.root / path, max_bytes)
-            if isinstance(data, bytes):
+            data = session.read(path, max_bytes)
+            if data is not None:
                 yield path, as_utf8(data)
 
 

@@ -2,6 +2,7 @@
 
 import msgspec
 
+from ...errors import WakelineError
 from ...kernels import facts, links
 from ...projections.graph import testing
 from ...projections.graph.calls import unresolved_uses
@@ -9,7 +10,6 @@ from ...projections.graph.graph import Node, Use
 from ...projections.graph.impact import Dependent, blast_zone
 from ...projections.graph.parts import with_all_members
 from ...projections.graph.routes import routes_reaching
-from ...workspace.source import read_source
 from ..answer import Answer, Section
 from ..session import Session
 from .routes import route_line, route_row
@@ -89,6 +89,8 @@ def _change(session: Session, symbol: str | None) -> _Change:
     if symbol is not None:
         named = subject(session, symbol)
         change = _Change(named, with_all_members(graph, named))
+    elif session.at:
+        raise WakelineError("the past has no uncommitted diff: name a symbol, or see `wakeline diff`")
     else:
         from ...projections.graph.dangling import declarations_left, left_dangling
         from .changes import touched_by_diff
@@ -107,5 +109,4 @@ def _change(session: Session, symbol: str | None) -> _Change:
 
 
 def _read(session: Session, path: str) -> bytes | None:
-    data = read_source(session.tree.root / path, _RUNNER_SETTINGS_BYTES_MAX)
-    return None if isinstance(data, str) else data
+    return session.read(path, _RUNNER_SETTINGS_BYTES_MAX)

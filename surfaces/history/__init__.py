@@ -1,0 +1,1 @@
+"""Questions about the past: `--at`, the graph diff, and the lives of symbols."""
