@@ -140,8 +140,11 @@ class Facts(Offers, array_like=True, gc=False):
     """The parser met a syntax error, so these facts may be partial."""
 
 
-class _Stored(Offers, array_like=True, gc=False):
+class _Outline(Offers, array_like=True, gc=False):
     definitions: list[Definition]
+
+
+class _Stored(_Outline, array_like=True, gc=False):
     expressions: list[Expression]
     sites: msgspec.Raw
     routes: list[Route]
@@ -157,7 +160,14 @@ encode = msgspec.msgpack.Encoder().encode
 decode = msgspec.msgpack.Decoder(Facts).decode
 decode_offers = msgspec.msgpack.Decoder(Offers).decode
 decode_sites = msgspec.msgpack.Decoder(list[Site]).decode
+_decode_outline = msgspec.msgpack.Decoder(_Outline).decode
 _decode_stored = msgspec.msgpack.Decoder(_Stored).decode
+
+
+def decode_outline(data: bytes) -> Facts:
+    """The definitions alone."""
+    outline = _decode_outline(data)
+    return Facts(outline.provides, outline.definitions, [], [])
 
 
 def decode_apart(data: bytes) -> tuple[Facts, bytes]:

@@ -10,6 +10,7 @@ import select
 import signal
 import subprocess
 import sys
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -28,9 +29,12 @@ Result = TypeVar("Result")
 MAX_SIZE = 6
 WORKER_MEGABYTES = 512
 # Enough queued work to outlast a busy parent, yet so little that the workers finish together.
-_QUEUED_SECONDS = 0.1
+_QUEUED_SECONDS = 0.15
 _MAX_QUEUED_JOBS = 128
 _PIPE_BYTES = 1 << 20
+# Woken for each small reply, the parent would keep taking a core, and its caches, from a worker.
+_JOBS_TO_NAP = 12
+_NAP_SECONDS = 0.015
 
 
 class Failure(msgspec.Struct, frozen=True):
@@ -62,6 +66,11 @@ class Pool:
         while len(self._workers) < self.size:
             self._workers.append(_Worker(self._megabytes))
 
+    def interrupt(self) -> None:
+        """From another thread, make the jobs in progress fail."""
+        for worker in list(self._workers):
+            worker.kill()
+
     def map(
         self, function: Callable[[Job], Result], jobs: Iterable[Job], seconds: float = 30
     ) -> Iterator[tuple[Job, Result | Failure]]:
@@ -72,7 +81,7 @@ class Pool:
         batch = _Batch(function, jobs, seconds)
         try:
             while busy := self._feed(batch):
-                for worker in _wait(busy):
+                for worker in _wait(busy, may_nap=all(len(each.jobs) >= _JOBS_TO_NAP for each in busy)):
                     yield from self._collect(worker, batch)
         finally:
             self._mapping = False
@@ -200,16 +209,19 @@ class _Worker:
                 raise WakelineError(f"a worker process could not load its code: {problem}")
             self.is_opening = False
 
+    def kill(self) -> None:
+        self._process.kill()
+
     def stop(self) -> int:
         """End the process, if it has not ended, and return its exit status."""
-        self._process.kill()
+        self.kill()
         self._process.communicate()
         os.close(self.requests)
         os.close(self.replies)
         return self._process.returncode
 
 
-def _wait(workers: list[_Worker]) -> list[_Worker]:
+def _wait(workers: list[_Worker], may_nap: bool) -> list[_Worker]:
     """Send what the pipes will take, wait for any to move, and return the workers that can be read."""
     poller = select.poll()
     for worker in workers:
@@ -218,6 +230,8 @@ def _wait(workers: list[_Worker]) -> list[_Worker]:
             worker.send()
         if worker.unsent:
             poller.register(worker.requests, select.POLLOUT)
+    if may_nap:
+        time.sleep(_NAP_SECONDS)
     ready = dict(poller.poll())
     return [worker for worker in workers if worker.replies in ready]
 

@@ -31,8 +31,13 @@ class Passage(NamedTuple):
 
 def passages(path: str, symbols: Sequence[Symbol], source: bytes) -> Iterator[Passage]:
     """One for each symbol. A file's name is that of the file, and its owner is its folder."""
-    starts = [0, *(_with_comment(source, symbol.start_byte) for symbol in symbols[1:])]
-    body_bytes_max = TEST_BODY_BYTES_MAX if is_test_path(path) else None
+    is_test = is_test_path(path)
+    # A field of a test's class is found by its own name, and by the text of that class.
+    starts = [0] + [
+        each.end_byte if is_test and each.kind == "field" else _with_comment(source, each.start_byte)
+        for each in symbols[1:]
+    ]
+    body_bytes_max = TEST_BODY_BYTES_MAX if is_test else None
     holes: dict[int, list[tuple[int, int, bytes]]] = {}
     for symbol, start in zip(symbols[1:], starts[1:], strict=True):
         # A field describes its type, and a closure is a part of its function, so those stay in both.
@@ -40,14 +45,18 @@ def passages(path: str, symbols: Sequence[Symbol], source: bytes) -> Iterator[Pa
         if not symbol.parent or not is_part:
             holes.setdefault(symbol.parent, []).append((start, symbol.end_byte, symbol.name.encode()))
     for number, (symbol, start) in enumerate(zip(symbols, starts, strict=True)):
-        pieces = []
-        for hole_start, hole_end, name in sorted(holes.get(number, ())):
-            pieces += source[start:hole_start], name if number else b""
-            start = max(start, hole_end)
-        pieces.append(source[start : symbol.end_byte if number else None])
+        end = symbol.end_byte if number else len(source)
+        if number in holes:
+            pieces = []
+            for hole_start, hole_end, name in sorted(holes[number]):
+                pieces += source[start:hole_start], name if number else b""
+                start = max(start, hole_end)
+            body = b" ".join([*pieces, source[start:end]])
+        else:
+            body = source[start:end]
         name, owner = (symbol.name, symbol.qualified.removesuffix(symbol.name)) if number else _file_names(path)
         summary = "" if not number and _LICENCE.search(symbol.doc.encode()) else symbol.doc
-        yield Passage(name, owner, summary, b" ".join(pieces)[:body_bytes_max])
+        yield Passage(name, owner, summary, body[:body_bytes_max])
 
 
 def re_exports(top_level: bytes) -> set[str]:
@@ -72,6 +81,8 @@ def _file_names(path: str) -> tuple[str, str]:
 def _with_comment(source: bytes, start: int) -> int:
     """Where the comment that ends just above `start` begins."""
     line_start = source.rfind(b"\n", max(start - 200, 0), start) + 1
+    if source.endswith(b"\n\n", 0, line_start):
+        return start
     for _ in range(_COMMENT_LINES_MAX):
         if not line_start:
             break

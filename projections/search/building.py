@@ -1,15 +1,23 @@
-"""Writes a shard: some files of a graph, as a table, bags of words, a word index and vectors."""
+"""Writes shards: some versions of some files, as a table, bags of words, a word index and vectors."""
 
-from collections.abc import Sequence
+import os
+from array import array
+from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 
 import msgspec
 import numpy as np
 import zstandard
 
+from ...events.indexing import IndexedFile
 from ...events.log import Log
 from ...events.sources import get_source
+from ...kernels import facts
+from ...kernels.links import Symbol
 from ...kernels.progress import Progress
+from ...kernels.resolution.linker import symbols_of
+from ...kernels.resolution.units import Unit
 from ...kernels.search import ranking
 from ...kernels.search.bags import BagMaker, Vocabulary, summed
 from ...kernels.search.matching import Spellings, meanings_of
@@ -19,33 +27,40 @@ from ...kernels.search.vectors import write_vectors
 from ...kernels.search.words import stems, words
 from ...workspace.checked import write_checked
 from ...workspace.text import as_utf8
-from ..graph.graph import Graph, target_key
+from ..graph.graph import target_key
 from .manifest import MANIFEST_FILE, VERSION, Held, Manifest, checksum
 from .wordindex import WordIndexWriter
 
+SHARD_DOCUMENTS_MAX = 80_000
+"""Bounds the memory that building takes."""
 TEST_PRIOR = 0.5
 """Keeps tests, which repeat the words of what they test, from crowding it out of the candidates."""
 _MODEL_TEXT_BYTES = 600
 _TEXTS_A_STEP = 512
 
 
-def build_shard(
-    folder: Path, log: Log, graph: Graph, paths: Sequence[str], model: Model, progress: Progress
-) -> Manifest:
-    """The manifest comes last, so a folder without one is no shard."""
-    folder.mkdir(0o700, parents=True)
-    builder = _Builder(folder, model)
-    for done, path in enumerate(paths, 1):
-        file = graph.files[path]
-        # An erased source leaves its symbols to be found by their names and summaries.
-        source = get_source(log.blobs, file.source)
-        builder.add_file(graph, path, as_utf8(source or b""))
-        progress("reading words", done, len(paths))
-    return builder.finish(progress)
+def write_shards(
+    folder: Path, log: Log, files: Mapping[str, IndexedFile], model: Model, progress: Progress
+) -> dict[str, Manifest]:
+    """By the name of each new shard in `folder`. It needs no graph, so it can run while that is resolved."""
+    built: dict[str, Manifest] = {}
+    builder = None
+    for done, (path, file) in enumerate(files.items(), 1):
+        if stored := file.facts and log.blobs.get(file.facts):
+            builder = builder or _Builder(folder / os.urandom(8).hex(), model)
+            symbols = symbols_of(Unit(path, facts.decode_outline(stored)))[0]
+            # A pruned source leaves its symbols to be found by their names and summaries.
+            builder.add_file(path, file, symbols, as_utf8(get_source(log.blobs, file.source) or b""))
+        if builder and (builder.size >= SHARD_DOCUMENTS_MAX or done == len(files)):
+            built[builder.name], builder = builder.finish(progress), None
+        progress("reading words", done, len(files))
+    return built
 
 
 class _Builder:
     def __init__(self, folder: Path, model: Model) -> None:
+        folder.mkdir(0o700, parents=True)
+        self.name = folder.name
         self._folder = folder
         self._model = model
         self._index = WordIndexWriter(folder)
@@ -58,33 +73,49 @@ class _Builder:
         self._bags = BagMaker()
         self._texts: list[str] = []
         self._re_exports: dict[str, list[int]] = {}
+        self._name_hashes = cache(ranking.name_hashes)
+        self._stemmed_name = cache(self._stemmed)
 
-    def add_file(self, graph: Graph, path: str, source: bytes) -> None:
-        symbols, first = graph.symbols(path), len(self._rows)
-        self._files[path] = Held(graph.files[path].source, graph.files[path].facts, first, len(symbols))
+    @property
+    def size(self) -> int:
+        return len(self._rows)
+
+    def add_file(self, path: str, file: IndexedFile, symbols: list[Symbol], source: bytes) -> None:
+        first = self.size
+        self._files[path] = Held(file.source, file.facts, first, len(symbols))
         found = list(passages(path, symbols, source))
         for name in re_exports(found[0].body):
             self._re_exports.setdefault(name, []).append(first)
         numbered, of_name = self._vocabulary.numbered, self._vocabulary
         fields = [
-            (numbered(body), of_name[name.encode()], of_name[owner.encode()], numbered(summary.encode()))
+            (
+                body and numbered(body),
+                of_name[name.encode()],
+                of_name[owner.encode()],
+                numbered(summary.encode()) if summary else b"",
+            )
             for name, owner, summary, body in found
         ]
         self._stems += stems(self._vocabulary.words[len(self._stems) :])
         own_text, *about_file = fields[0]
-        path_traits, place = ranking.path_traits(path), about_file[0] + about_file[1]
+        path_traits, place = ranking.path_traits(path), self._stemmed(about_file[0] + about_file[1])
         # The file's own document gives the evidence about the file as a whole.
-        fields[0] = (b"".join(each[0] for each in fields), about_file[0], about_file[1], about_file[2])
+        fields[0] = (b"".join([each[0] for each in fields]), about_file[0], about_file[1], about_file[2])
         traits: list[int] = []
         for number, (symbol, (body, name, owner, summary)) in enumerate(zip(symbols, fields, strict=True)):
             inherited = traits[symbol.parent] & ranking.TEST if number else 0
             traits.append(path_traits | inherited | ranking.symbol_traits(symbol))
-            text = self._stemmed(b"".join((body if number else own_text, name, owner, summary, place)))
-            self._index.add(first + number, self._stemmed(name), text, TEST_PRIOR if traits[-1] & ranking.TEST else 1)
+            text, stemmed_name = self._stemmed((body if number else own_text) + summary), self._stemmed_name(name)
+            self._index.add(
+                first + number,
+                stemmed_name,
+                f"{text} {stemmed_name} {self._stemmed_name(owner)} {place}",
+                TEST_PRIOR if traits[-1] & ranking.TEST else 1,
+            )
             self._rows.append(
                 (
                     *(first, symbol.line, symbol.end_line, len(body) // 4),
-                    *ranking.name_hashes(symbol.name or found[0].name),
+                    *self._name_hashes(symbol.name or found[0].name),
                     ranking.owned_name_hash(symbol.qualified),
                     target_key((path, symbol.key)),
                     min(symbol.complexity, 0xFFFF),
@@ -92,12 +123,13 @@ class _Builder:
                     self._kinds.setdefault(symbol.kind, len(self._kinds)),
                 )
             )
-        self._labels += (symbol.qualified for symbol in symbols)
+        self._labels += [symbol.qualified for symbol in symbols]
         self._bags.add(fields)
         if not isinstance(self._model, StaticModel):
             self._texts += map(_as_prose, found)
 
     def finish(self, progress: Progress) -> Manifest:
+        """The manifest comes last, so a folder without one is no shard."""
         folder, spelled = self._folder, self._vocabulary.words
         bags = self._bags.finish(len(spelled))
         word_vectors = static_model().word_vectors(spelled)
@@ -117,7 +149,7 @@ class _Builder:
         return manifest
 
     def _stemmed(self, numbered: bytes) -> str:
-        return " ".join(map(self._stems.__getitem__, memoryview(numbered).cast("I")))
+        return " ".join(map(self._stems.__getitem__, array("I", numbered))) if numbered else ""
 
     def _embedded(self, progress: Progress) -> np.ndarray:
         steps = []

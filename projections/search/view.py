@@ -1,18 +1,20 @@
 """Keeps the shards of a checkout in step with its graph.
 
 A shard holds files by their content, so the checkouts of a repository share theirs. A checkout's *head* only keeps
-those that it uses from being swept away. Whatever no shard holds is built from the graph and the log's blobs.
+those that it uses from being swept away. Whatever no shard holds is built from the log's facts and sources.
 """
 
 import os
 import shutil
 import tempfile
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
+from ...events.indexing import IndexedFile
 from ...events.log import Log
 from ...kernels.progress import Progress
 from ...kernels.search import BUILT_IN_MODEL
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
     from .shard import Shard
 
 SMALL_CHANGE_FILES = 50
+AHEAD_FILES_MIN = 150
 SMALL_SHARD_DOCUMENTS = 20_000
 SMALL_SHARDS_MAX = 4
 LIVE_SHARE_MIN = 0.5
@@ -67,6 +70,28 @@ class SearchView:
         """The setting that it was last built with."""
         head = read_checked(self._head_file, Head)
         return head.model_name if head else ""
+
+    @contextmanager
+    def building_ahead(self, files: Mapping[str, IndexedFile], model_name: str) -> Iterator[None]:
+        """Build a repository's first shards in workers, while the caller resolves the graph of these files."""
+        if len(files) < AHEAD_FILES_MIN or model_name or self._names() or not self._log.writable:
+            yield
+            return
+        from concurrent.futures import ThreadPoolExecutor
+
+        from ...workspace.pool import Pool
+        from .batches import build_in_pool, worker_pool
+
+        with self._store.lock(self._lock_name), worker_pool(Pool().size // 2 or 1) as pool:
+            pool.warm()
+            # A build that fails here is tried again, and reported, by whatever needs the shards.
+            with ThreadPoolExecutor(1) as thread:
+                thread.submit(build_in_pool, pool, self._folder, self._store.log_folder, files, lambda *_: None)
+                try:
+                    yield
+                except BaseException:
+                    pool.interrupt()
+                    raise
 
     def keep_up(self, graph: Graph, model_name: str, progress: Progress) -> None:
         """As `current`, but a small change is left to the next search, as loading the libraries costs more than it."""
@@ -144,7 +169,8 @@ class SearchView:
     def _build(self, folder: Path, graph: Graph, paths: list[str], model_name: str, progress: Progress) -> list[Use]:
         from .batches import build_shards
 
-        built = build_shards(folder, self._log, self._store.log_folder, graph, paths, model_name, progress)
+        files = {path: graph.files[path] for path in paths}
+        built = build_shards(folder, self._log, self._store.log_folder, files, model_name, progress)
         return [Use(name, manifest, list(manifest.files)) for name, manifest in built.items()]
 
     def _uses(self, graph: Graph, names: list[str], model: str | None) -> list[Use]:

@@ -10,6 +10,8 @@ from tantivy import Occur, Query
 
 _NAME_BOOST = 1.5
 _WRITER_BYTES = 100_000_000
+_DOCUMENTS_A_BURST = 2000
+"""Given one at a time, the writer's thread would sleep and be woken for each."""
 
 
 def _schema() -> tantivy.Schema:
@@ -26,6 +28,7 @@ class WordIndexWriter:
 
     def __init__(self, folder: Path) -> None:
         self._writer = tantivy.Index(_schema(), str(folder)).writer(_WRITER_BYTES, num_threads=1)
+        self._waiting: list[tantivy.Document] = []
 
     def add(self, number: int, name: str, text: str, prior: float) -> None:
         document = tantivy.Document()
@@ -33,9 +36,17 @@ class WordIndexWriter:
         document.add_text("text", text)
         document.add_unsigned("number", number)
         document.add_float("prior", prior)
-        self._writer.add_document(document)
+        self._waiting.append(document)
+        if len(self._waiting) >= _DOCUMENTS_A_BURST:
+            self._hand_over()
+
+    def _hand_over(self) -> None:
+        for document in self._waiting:
+            self._writer.add_document(document)
+        self._waiting = []
 
     def finish(self) -> None:
+        self._hand_over()
         self._writer.commit()
         self._writer.wait_merging_threads()
 

@@ -11,7 +11,7 @@ from unittest import mock
 import pytest
 
 from wakeline.events.log import Log
-from wakeline.projections.search import batches, view
+from wakeline.projections.search import batches, building, view
 
 WORDS = ["invoice", "orbit", "harvest", "lantern", "glacier", "violin", "compass", "meadow"]
 
@@ -71,8 +71,14 @@ def test_only_a_search_or_a_large_change_loads_the_libraries(shop):
 
 
 def test_a_large_repository_is_built_by_workers_in_several_shards(shop, monkeypatch):
-    monkeypatch.setattr(batches, "SHARD_DOCUMENTS_MAX", 6)
-    monkeypatch.setattr(batches, "POOLED_DOCUMENTS_MIN", 6)
+    monkeypatch.setattr(batches, "FILES_A_JOB_MAX", 2)
+    monkeypatch.setattr(batches, "POOLED_FILES_MIN", 2)
+    assert best(shop, "where are passwords verified") == "verify_password"
+    assert len(shards(shop)) > 2
+
+
+def test_a_shard_holds_a_bounded_number_of_documents(shop, monkeypatch):
+    monkeypatch.setattr(building, "SHARD_DOCUMENTS_MAX", 6)
     assert best(shop, "where are passwords verified") == "verify_password"
     assert len(shards(shop)) > 2
 
