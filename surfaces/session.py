@@ -128,7 +128,7 @@ class Session:
         try:
             return question(self)
         except DamagedView as damage:
-            if not self.log.writable:
+            if not self.log.writable and not self.at:
                 raise WakelineError(f"the graph view is damaged ({damage}), and the store is read-only") from damage
             self.graph = self.view.rebuild(self.progress)
             self.progress.clear()

@@ -36,6 +36,10 @@ class SymbolChange(msgspec.Struct):
     new: Node | None
     is_edited: bool = True
     """False for one that has only moved or taken another name."""
+    lines: int = 0
+    """Those that an edit put in or took out."""
+    went_with_owner: bool = False
+    """Nothing befell it but what befell its class."""
 
     @property
     def node(self) -> Node:
@@ -146,8 +150,9 @@ class Comparison:
         for old, new in files:
             self._pair_in_place(old, new)
         self._pair_displaced()
+        went = {old.place: new.place for old, new in self._pairs}
         changes = [
-            *filter(None, (_change(old, new) for old, new in self._pairs)),
+            *filter(None, (_change(old, new, went.get(old.parent) == new.parent) for old, new in self._pairs)),
             *(SymbolChange(REMOVED, old.node, None) for old in self._gone),
             *(SymbolChange(ADDED, None, new.node) for new in self._come),
         ]
@@ -259,11 +264,20 @@ def _depth(version: _Version) -> int:
     return depth
 
 
-def _change(old: _Version, new: _Version) -> SymbolChange | None:
+def _change(old: _Version, new: _Version, has_same_owner: bool) -> SymbolChange | None:
     was, now = old.symbol, new.symbol
-    if was.name != now.name and old.number:
-        return SymbolChange(RENAMED, old.node, new.node, old.words != new.words)
-    is_edited = was.doc != now.doc or (old.saved != new.saved and old.own_lines() != new.own_lines())
-    if (old.outline.path, was.qualified) != (new.outline.path, now.qualified):
-        return SymbolChange(MOVED, old.node, new.node, is_edited)
-    return SymbolChange(CHANGED, old.node, new.node) if is_edited else None
+    is_in_place = (old.outline.path, was.qualified) == (new.outline.path, now.qualified)
+    if is_in_place and (was.doc, old.saved) == (now.doc, new.saved):
+        return None
+    before, after = old.own_lines(), new.own_lines()
+    if was.name != now.name:
+        name = re.compile(rb"(?<![\w$])%s(?![\w$])" % re.escape(was.name.encode()))
+        before, after = ([now.name.encode().join(name.split(line)) for line in side] for side in (before, after))
+    is_edited = was.doc != now.doc or before != after
+    if is_in_place and not is_edited:
+        return None
+    counts = Counter(before)
+    counts.subtract(after)
+    change = CHANGED if is_in_place else RENAMED if was.name != now.name else MOVED
+    went_with_owner = change == MOVED and has_same_owner and not is_edited
+    return SymbolChange(change, old.node, new.node, is_edited, sum(map(abs, counts.values())), went_with_owner)

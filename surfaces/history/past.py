@@ -72,14 +72,18 @@ class PastSession(Session):
         return self._objects.source(entry, max_bytes) if (entry := self._committed.get(path)) else None
 
     @cached_property
+    def tip(self) -> str | None:
+        """The commit itself, or for a position the one that was checked out at the last index, if git still has it."""
+        last = None if self.point.commit else self.log.last(checkout_stream(self.checkout.id))
+        if last and isinstance(indexed := last.event, CheckoutIndexed):
+            return indexed.commit if indexed.commit and self.tree.has_commit(indexed.commit) else None
+        return self.point.commit
+
+    @cached_property
     def _committed(self) -> dict[str, commits.Entry]:
-        """The log holds only source. For a position, other files are those of the commit that was checked out."""
-        if self.point.commit:
-            return commits.listing(self.tree.root, self.point.commit)[0]
-        last = self.log.last(checkout_stream(self.checkout.id))
-        commit = last.event.commit if last and isinstance(last.event, CheckoutIndexed) else None
-        entries = commits.listing(self.tree.root, commit)[0] if commit and self.tree.has_commit(commit) else {}
-        return {path: entry for path, entry in entries.items() if not language_of(path)}
+        """The log holds only source, so other files come from git."""
+        entries = commits.listing(self.tree.root, self.tip)[0] if self.tip else {}
+        return {path: entry for path, entry in entries.items() if self.point.commit or not language_of(path)}
 
     @cached_property
     def _objects(self) -> commits.Objects:

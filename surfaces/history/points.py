@@ -8,13 +8,15 @@ import msgspec
 
 from ...errors import WakelineError
 from ...events.indexing import checkout_stream
-from ...events.past import position_at, time_of
+from ...events.past import PastLog, position_at, time_of
 from ...workspace import commits, git
 from ..answer import Row
 from ..session import Session
 
 SECOND = 10**9
 _EPOCH = datetime.fromtimestamp(0, UTC)
+_LAST_SECOND = 253_402_300_799
+"""Of the year 9999. A commit can claim any time."""
 _POSITION = re.compile(r"@(?![{~^]|$)(.*)", re.DOTALL)
 _TIME = re.compile(r"\d{4}-\d\d-\d\d")
 
@@ -32,9 +34,6 @@ class Point(msgspec.Struct, frozen=True):
     @property
     def row(self) -> Row:
         return {"position": self.position, "time": iso(self.time), "commit": self.commit}
-
-    def __str__(self) -> str:
-        return self.commit[:12] if self.commit else f"@{self.position}"
 
 
 def point_of(session: Session, typed: str) -> Point:
@@ -58,7 +57,7 @@ def commit_of(session: Session, revision: str) -> str:
 
 
 def iso(time_ns: int) -> str:
-    return f"{_EPOCH + timedelta(seconds=time_ns // SECOND):%Y-%m-%dT%H:%M:%SZ}"
+    return f"{_EPOCH + timedelta(seconds=min(time_ns // SECOND, _LAST_SECOND)):%Y-%m-%dT%H:%M:%SZ}"
 
 
 def _at_position(session: Session, digits: str) -> Point:
@@ -81,8 +80,8 @@ def _at_time(session: Session, typed: str) -> Point:
     # `log` prints microseconds, and a time copied from it has to include its event.
     end = start + 999
     position = position_at(session.log, end)
-    if 0 < _first_index(session) <= position:
-        return Point(position, end, note=f"{typed} is @{position}, with the code as it was last indexed by then")
+    if indexed := PastLog(session.log, position).last(checkout_stream(session.checkout.id)):
+        return Point(position, end, note=f"{typed} is @{position}; the code is as indexed at {iso(indexed.time)}")
     earlier = [commit for commit, committed in _line_of_head(session) if committed * SECOND <= end]
     if not earlier:
         raise WakelineError(f"nothing is known as early as {typed}; {_range(session)}")
