@@ -28,7 +28,9 @@ BLOB_NAMES = b"n"  # name -> hash
 STREAMS = b"s"  # stream, NUL, version -> position
 TREE = b"t"  # position -> Merkle row
 TOMBSTONES = b"x"  # hash -> the removal's position, the blob's number, whether it is final
-BLOB_DATA = b"z"  # number -> zstd frame, or nothing once removed. It sorts last, so that LMDB fills its pages completely.
+BLOB_DATA = (
+    b"z"  # number -> zstd frame, or nothing once removed. It sorts last, so that LMDB fills its pages completely.
+)
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _NO_PERMISSION = (errno.EACCES, errno.EPERM, errno.EROFS)
@@ -39,6 +41,15 @@ _opening = threading.Lock()
 
 class StorageError(WakelineError):
     """The log cannot be read or written."""
+
+
+class Damaged(StorageError):
+    def __init__(self, folder: Path, reason: str) -> None:
+        super().__init__(
+            f"the log in {folder} is damaged ({reason}); `wakeline audit verify` says where. Put a backup in its place "
+            "with `wakeline restore`, or move the store away to start a new one"
+        )
+        self.reason = reason
 
 
 def number(value: int) -> bytes:
@@ -65,12 +76,13 @@ def rows_of(txn: "lmdb.Transaction[bytes]", prefix: bytes) -> Iterator[tuple[byt
 class Database:
     """One per process and folder, as LMDB's locks require. It closes with its last user."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, is_guarded: bool = False) -> None:
+        """It locks the folder against `copying.sole_use` while it is open, unless the caller has a lock on it."""
         self.folder = folder
-        # Held while the log is open, so that nobody replaces its file meanwhile: see `copying.sole_use`.
-        descriptor = os.open(folder, os.O_RDONLY)
-        finalize(self, os.close, descriptor)
-        fcntl.flock(descriptor, fcntl.LOCK_SH)
+        if not is_guarded:
+            descriptor = os.open(folder, os.O_RDONLY)
+            finalize(self, os.close, descriptor)
+            fcntl.flock(descriptor, fcntl.LOCK_SH)
         with explained(self.folder):
             self._env, self.writable = environment(folder)
             self._check_length()
@@ -84,9 +96,8 @@ class Database:
         new = not (folder / DATA_FILE).exists()
         if new and not create:
             raise StorageError(f"there is no log in {folder} yet; `wakeline index` starts one")
-        # LMDB would take an empty file for a new log, and write to it.
-        if not create and not (folder / DATA_FILE).stat().st_size:
-            raise damaged(folder, "its file is empty")
+        if not create:
+            require_content(folder)
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as error:
@@ -115,7 +126,7 @@ class Database:
             yield txn
 
     def damaged(self, reason: str) -> StorageError:
-        return damaged(self.folder, reason)
+        return Damaged(self.folder, reason)
 
     def row_count(self, txn: "lmdb.Transaction[bytes]") -> int:
         """As LMDB has it on record."""
@@ -157,11 +168,10 @@ class Database:
         raise self.damaged(f"its file is {missing} bytes too short")
 
 
-def damaged(folder: Path, reason: str) -> StorageError:
-    return StorageError(
-        f"the log in {folder} is damaged ({reason}); `wakeline audit verify` says where. Put a backup in its place "
-        "with `wakeline restore`, or move the store away to start a new one"
-    )
+def require_content(folder: Path) -> None:
+    """LMDB would take an empty file for a new log, and write to it."""
+    if not (folder / DATA_FILE).stat().st_size:
+        raise Damaged(folder, "its file is empty")
 
 
 @contextmanager
@@ -169,7 +179,7 @@ def explained(folder: Path) -> Generator[None]:
     try:
         yield
     except (lmdb.CorruptedError, lmdb.InvalidError, lmdb.PageNotFoundError, lmdb.VersionMismatchError) as error:
-        raise damaged(folder, error.reason) from error
+        raise Damaged(folder, error.reason) from error
     except lmdb.MapFullError as error:
         raise StorageError(f"the log in {folder} has reached its limit of {MAP_BYTES >> 30} GB") from error
     except lmdb.Error as error:

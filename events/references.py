@@ -35,7 +35,7 @@ FIELDS: dict[str, dict[str, str]] = {
     "CheckoutIndexed": {"changes": CHANGES},
     "ClaimGranted": {"reason": PROSE},
     "ClaimRequested": {"reason": PROSE},
-    "EditMade": _EDIT,
+    "EditMade": _EDIT | {"summary": PROSE},
     "EditProposed": _EDIT,
     "EntryOffered": _ENTRY,
     "EntryRecorded": _ENTRY,

@@ -51,11 +51,17 @@ class Store:
 
     def discard_views(self) -> None:
         """Every view, of whatever kind. Later ones get a new folder, where no process of today will write."""
+        with self.lock("generation"):
+            write_atomically(self.root / GENERATION_FILE, os.urandom(6).hex().encode())
+        self.discard_earlier_views()
+
+    def discard_earlier_views(self) -> None:
+        """A process that was at work while they were discarded may have written some again."""
         import shutil
 
-        with self.lock("views"):
-            write_atomically(self.root / GENERATION_FILE, (generation := os.urandom(6).hex()).encode())
-            for path in (self.root / VIEWS).glob("*"):
+        with self.lock("generation"):
+            generation = self._latest_generation()
+            for path in (self.root / VIEWS).glob("*") if generation else ():
                 if path.is_symlink() or not path.is_dir():
                     path.unlink(missing_ok=True)
                 elif path.name != generation:
@@ -87,12 +93,14 @@ class Store:
         return name.decode() if name.isalnum() else ""
 
 
-def write_atomically(path: Path, data: bytes | bytearray | memoryview, *, durable: bool = True) -> None:
+def write_atomically(
+    path: Path, data: bytes | bytearray | memoryview, *, durable: bool = True, mode: int = 0o666
+) -> None:
     """Replace `path`, so a reader finds all of the old bytes or of the new: if `durable`, after a power cut too."""
     path.parent.mkdir(PRIVATE_FOLDER, parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.urandom(6).hex()}.draft")
     try:
-        with open(draft, "xb") as file:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.write(data)
             if durable:
                 file.flush()
