@@ -1,1 +1,1 @@
-"""The coordinator: it grants claims, judges edits against them, and carries mail."""
+"""The coordinator: it grants claims, judges edits against them, carries mail, and rules on swarm runs."""

@@ -17,6 +17,10 @@ from .decisions import Decision
 
 class Coordinator(Actor):
     name = "coordinator"
+    parts = dict.fromkeys(
+        ("RunRequested", "AssignmentRequested", "AttemptReported", "CancelRequested", "EndRequested"),
+        ".coordinator.runs:RunCoordinator",
+    )
 
     def __init__(self, store: Store, log: Log) -> None:
         super().__init__(store, log)

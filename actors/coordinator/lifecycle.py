@@ -29,7 +29,7 @@ RECENT_AGENTS = 200
 
 def outcome_of(log: Log, claims: Claims, agent: str, report: ActivityReported, now: int) -> Outcome:
     """It has no events when nothing has changed and no heartbeat is due."""
-    outcome = _presence(log, agent, report, now)
+    outcome = presence(log, agent, report, now)
     held = tuple(claim.claim for claim in claims.held_by(agent, now))
     if report.state == WORKING:
         # A parent that waits for its subagent gives no sign of life of its own.
@@ -53,7 +53,7 @@ def outcome_of(log: Log, claims: Claims, agent: str, report: ActivityReported, n
     return outcome
 
 
-def _presence(log: Log, agent: str, report: ActivityReported, now: int) -> Outcome:
+def presence(log: Log, agent: str, report: ActivityReported, now: int) -> Outcome:
     known = agent_named(log, agent)
     last = known.last if known else AgentSeen("", None)
     seen = AgentSeen(

@@ -1,1 +1,1 @@
-"""Agents, their claims and their mail."""
+"""Agents, their claims and their mail; and swarm runs."""
