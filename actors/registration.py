@@ -1,6 +1,7 @@
 """Gives a working tree its ids, and keeps them with it when it moves."""
 
 import os
+from weakref import WeakKeyDictionary
 
 from ..events.event import Event
 from ..events.indexing import CheckoutBound, RepositoryRegistered
@@ -8,12 +9,14 @@ from ..events.log import Conflict, Log
 from ..projections.checkouts import STREAM, Checkout, Checkouts
 from ..workspace.tree import WorkingTree
 
+_folded: WeakKeyDictionary[Log, Checkouts] = WeakKeyDictionary()
+
 
 def register(log: Log, tree: WorkingTree, actor: str) -> Checkout:
     """The tree's checkout. When that is known and its identity is unchanged, this neither writes nor runs git."""
     # A conflict means that another process has made progress, so the loop ends.
     while True:
-        checkouts = Checkouts.fold(log)
+        checkouts = _checkouts(log)
         known = checkouts.at(tree)
         if known and (not log.writable or _is_current(checkouts.bindings[known.id], tree)):
             return known
@@ -23,6 +26,13 @@ def register(log: Log, tree: WorkingTree, actor: str) -> Checkout:
         except Conflict:
             continue
         return Checkout(bound.checkout, bound.repository, tree.root)
+
+
+def _checkouts(log: Log) -> Checkouts:
+    """A fleet registers each of its repositories, and a fold for each would make a quiet run quadratic."""
+    if log not in _folded or _folded[log].version != log.stream_version(STREAM):
+        _folded[log] = Checkouts.fold(log)
+    return _folded[log]
 
 
 def _is_current(bound: CheckoutBound, tree: WorkingTree) -> bool:

@@ -84,7 +84,7 @@ class Fleet(msgspec.Struct):
 
 
 class Fleets(Fold):
-    by_id: dict[str, Fleet] = {}
+    by_id: dict[str, Fleet] = msgspec.field(default_factory=dict)
 
     @classmethod
     def of(cls, store: Store, log: Log) -> Self:

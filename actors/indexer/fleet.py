@@ -7,7 +7,7 @@ import os
 import threading
 import time
 from collections.abc import Generator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from ...errors import WakelineError
@@ -17,6 +17,7 @@ from ...events.log import Log
 from ...projections.fleets import Fleet, Fleets, read_roster, run_lock
 from ...workspace.store import Store
 from ..actor import Actor, Outcome, Progress
+from .fleet_run import FleetRun
 
 _MINUTE_NS = 60 * 10**9
 
@@ -50,11 +51,9 @@ class FleetIndexer(Actor):
                     held.enter_context(self.store.lock(run_lock(name)))
             yield
             fleet = self._fleets.catch_up(self.log).by_id.get(name)
-            is_ours = fleet and fleet.run and fleet.run.request == request.position and not fleet.run.ended
-            if self._may_start and is_ours:
-                run = threading.Thread(target=self._run, args=(name, request.position, held.pop_all()), daemon=True)
-                self._runs = [*(each for each in self._runs if each.is_alive()), run]
-                run.start()
+            run = fleet.run if fleet else None
+            if self._may_start and run and run.request == request.position and not run.ended:
+                self._start(name, request.position, held)
 
     def handle(self, request: Recorded, progress: Progress) -> Outcome:
         asked, file = _asked(request), _file(request)
@@ -74,12 +73,18 @@ class FleetIndexer(Actor):
             self._runs.pop().join()
         self._stop.clear()
 
-    def _run(self, name: str, request: int, held: ExitStack) -> None:
-        with held:
-            from .fleet_run import FleetRun
+    def _start(self, name: str, request: int, held: ExitStack) -> None:
+        # The run has a fold to itself, since the actor's moves on in this thread.
+        run = FleetRun(self.store, self.log, Fleets.of(self.store, self.log).by_id[name], request, self._stop)
+        lock = held.pop_all()
 
-            # The run has a fold to itself, since the actor's moves on in another thread.
-            FleetRun(self.store, self.log, Fleets.of(self.store, self.log).by_id[name], request, self._stop).run()
+        def to_the_end() -> None:
+            # If the log cannot be written, the run counts as cut short, and the next request reports why.
+            with lock, suppress(WakelineError):
+                run.run()
+
+        self._runs = [*filter(threading.Thread.is_alive, self._runs), threading.Thread(target=to_the_end, daemon=True)]
+        self._runs[-1].start()
 
 
 def _is_due(fleet: Fleet, now_ns: int) -> bool:

@@ -77,10 +77,9 @@ class FleetRun:
         finally:
             over.set()
             threads.shutdown(wait=False, cancel_futures=True)
-            visitors.interrupt()
+            visitors.close()
             spreader.close()
             threads.shutdown()
-            visitors.close()
 
     def _visit(
         self, member: Member, seconds: float, visitors: Visitors, spreader: Spreader, over: threading.Event

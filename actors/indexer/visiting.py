@@ -4,9 +4,6 @@ It runs in a worker process, so that a checkout which hangs or exhausts memory c
 indexer's own process stays free for agents.
 """
 
-import gc
-import os
-import subprocess
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -39,29 +36,8 @@ class Visit(NamedTuple):
     """None on the first visit, which hands back the files to parse if there are any."""
 
 
-def settle_in(_: None) -> int:
-    """A worker's first job. Returns its process id."""
-    gc.set_threshold(100_000)
-    # The other cores have workers of their own.
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    # A worker leads its process group. When it dies, this ends any git that it was waiting for.
-    lifeline, _held_open = os.pipe()
-    subprocess.Popen("read _; kill -s KILL 0", shell=True, stdin=lifeline)
-    return os.getpid()
-
-
-def visit(job: Visit) -> Visited | list[Job] | str:
-    """Text is the reason why it failed."""
-    try:
-        return _visit(job, Store(job.store))
-    except (WakelineError, OSError) as error:
-        return str(error)
-    finally:
-        # A repository's resolver is a large web of cycles, and no later one shares any of it.
-        gc.collect()
-
-
-def _visit(job: Visit, store: Store) -> Visited | list[Job]:
+def visit(job: Visit) -> Visited | list[Job]:
+    store = Store(job.store)
     if job.root.exists() and not job.root.is_dir():
         raise WakelineError(f"{job.root} is not a folder")
     tree = WorkingTree.around(job.root)

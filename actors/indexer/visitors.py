@@ -1,25 +1,35 @@
-"""The worker processes that visit a fleet's checkouts."""
+"""The worker processes that visit a fleet's checkouts.
 
+They last for the run, so that imports, preludes and the search model are loaded once in each.
+"""
+
+import ctypes
+import gc
 import os
 import queue
-import signal
+import subprocess
+import time
 from contextlib import suppress
-from typing import TypeVar
+from functools import cache
+
+import psutil
 
 from ...errors import WakelineError
 from ...events.fleet import Visited
 from ...workspace.pool import Failure, Pool
 from .extracting import Job
-from .visiting import Visit, settle_in, visit
-
-Result = TypeVar("Result")
+from .visiting import Visit, visit
 
 WORKER_MEGABYTES = 16_000
 """Of address space, which BLAS and the word index reserve freely."""
+IDLE_BYTES_MAX = 350_000_000
+"""A worker that still holds more than this after a visit is replaced."""
+_INTERRUPT_SECONDS = 0.1
+_M_ARENA_MAX = -8
 
 
 class Visitors:
-    """Processes that last for the run, so that imports, preludes and the search model are loaded once in each."""
+    """Serves many threads."""
 
     def __init__(self, count: int, seconds: float) -> None:
         self._seconds = seconds
@@ -27,40 +37,58 @@ class Visitors:
         self._idle: queue.SimpleQueue[Pool] = queue.SimpleQueue()
         for pool in self._pools:
             self._idle.put(pool)
-        self._process_ids: dict[Pool, int] = {}
-        self._is_interrupted = False
+        self._busy: set[Pool] = set()
+        self._is_closed = False
 
     def visit(self, job: Visit) -> Visited | list[Job]:
-        pool = self._idle.get()
+        self._busy.add(pool := self._idle.get())
         try:
-            if pool not in self._process_ids and not self._is_interrupted:
-                ((_, process_id),) = pool.map(settle_in, [None])
-                self._process_ids[pool] = _unless_failed(process_id)
-            if self._is_interrupted:
+            if self._is_closed:
                 raise WakelineError("the run was stopped")
-            ((_, result),) = pool.map(visit, [job], self._seconds)
-            if isinstance(result, Failure):
-                del self._process_ids[pool]
+            ((_, reply),) = pool.map(_visit_in_worker, [job], self._seconds)
+            if isinstance(reply, Failure) or reply[1] > IDLE_BYTES_MAX:
                 pool.close()
         finally:
+            self._busy.remove(pool)
             self._idle.put(pool)
-        if isinstance(result := _unless_failed(result), str):
+        result = f"indexing it failed: {reply.reason}" if isinstance(reply, Failure) else reply[0]
+        if isinstance(result, str):
             raise WakelineError(result)
         return result
 
-    def interrupt(self) -> None:
-        """From any thread. Every visit then ends at once."""
-        self._is_interrupted = True
-        for process_id in list(self._process_ids.values()):
-            with suppress(ProcessLookupError):
-                os.kill(process_id, signal.SIGKILL)
-
     def close(self) -> None:
+        """Visits that are going on, and any that follow, fail."""
+        self._is_closed = True
+        # Once would not do, since a pool replaces a worker that it loses before the job has begun.
+        while busy := list(self._busy):
+            for pool in busy:
+                pool.interrupt()
+            time.sleep(_INTERRUPT_SECONDS)
         for pool in self._pools:
             pool.close()
 
 
-def _unless_failed(result: Result | Failure) -> Result:
-    if isinstance(result, Failure):
-        raise WakelineError(f"indexing it failed: {result.reason}")
-    return result
+def _visit_in_worker(job: Visit) -> tuple[Visited | list[Job] | str, int]:
+    """The result or the reason why there is none, and the worker's size in bytes."""
+    _settle_in()
+    try:
+        result = visit(job)
+    except (WakelineError, OSError) as error:
+        result = str(error)
+    # A repository's resolver is a web of cycles. What outlives it is modules and the model, not worth walking again.
+    gc.collect()
+    gc.freeze()
+    return result, psutil.Process().memory_info().rss
+
+
+@cache
+def _settle_in() -> None:
+    gc.set_threshold(100_000)
+    # The other cores have workers of their own.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    # Each word index starts new threads, and glibc would keep a heap for every one of them, up to eight a core.
+    with suppress(AttributeError):
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+    # A worker leads its process group. When it dies, this ends any git that it was waiting for.
+    lifeline, _held_open = os.pipe()
+    subprocess.Popen("read _; kill -s KILL 0", shell=True, stdin=lifeline)

@@ -17,7 +17,7 @@ from ...projections.fleets import Fleet, Fleets, run_lock
 from ...workspace.fleet_file import FleetFile, read_fleet
 from ...workspace.store import Store
 from ..answer import Answer, Row, Section
-from .rows import known_fleet, label, member_rows, schedule_notes
+from .rows import known_fleet, member_rows, schedule_notes
 
 RUNS_MAX = 3
 # The death of a run's host sends no hint.
@@ -81,5 +81,5 @@ def _await_run(store: Store, log: Log, client: Client, request: FleetRequested, 
 
 def _line(row: Row) -> str:
     if row["status"] == "failed":
-        return f"{label(row)} failed: {row['error']}"
-    return f"{label(row)} indexed: {row['files']} files, {row['parsed']} parsed now, in {row['path']}"
+        return f"{row['label']} failed: {row['error']}"
+    return f"{row['label']} indexed: {row['files']} files, {row['parsed']} parsed now, in {row['path']}"

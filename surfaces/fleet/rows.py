@@ -1,5 +1,6 @@
 """What both of the fleet commands say of a fleet and of its members."""
 
+from collections import Counter
 from datetime import datetime
 from pathlib import Path
 
@@ -24,11 +25,12 @@ def member_rows(log: Log, fleet: Fleet) -> list[Row]:
     """Those that failed come first, so that a cut list shows them."""
     checkouts = Checkouts.fold(log)
     rows = [_row(log, checkouts, member, fleet.standings.get(member.key)) for member in fleet.roster(log).members]
+    sources = Counter(name for name, _ in {(row["repo"], row["source"]) for row in rows})
+    for row in rows:
+        # Two repositories of one name are told apart by where they are.
+        name = row["repo"] if sources[row["repo"]] == 1 else row["source"]
+        row["label"] = f"{name}@{row['branch']}" if row["branch"] else name
     return sorted(rows, key=lambda row: row["status"] != "failed")
-
-
-def label(row: Row) -> str:
-    return f"{row['repo']}@{row['branch']}" if row["branch"] else row["repo"]
 
 
 def moment(time_ns: int | None) -> str | None:

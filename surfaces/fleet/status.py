@@ -11,7 +11,7 @@ from ...workspace.fleet_file import read_fleet
 from ...workspace.store import Store
 from ..answer import Answer, Row, Section
 from .indexing import packed_roster
-from .rows import known_fleet, label, member_rows, moment, schedule_notes
+from .rows import known_fleet, member_rows, moment, schedule_notes
 
 COMMIT_CHARACTERS = 10
 
@@ -72,7 +72,7 @@ def _member_line(row: Row) -> str:
     commit = f" at {row['commit'][:COMMIT_CHARACTERS]}" if row["commit"] else ""
     fresh = f"indexed {row['indexed_at']}{commit}" if row["indexed_at"] else "never indexed"
     if row["status"] == "failed":
-        return f"{label(row)} failed {row['failed_at']} ({fresh}): {row['error']}"
-    return f"{label(row)} {fresh}" + (
+        return f"{row['label']} failed {row['failed_at']} ({fresh}): {row['error']}"
+    return f"{row['label']} {fresh}" + (
         f"; last error {row['failed_at']}: {row['last_error']}" if row["failed_at"] else ""
     )

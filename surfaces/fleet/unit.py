@@ -2,8 +2,8 @@
 
 import sys
 
-from ...actors.hosts.cluster import START_SECONDS, SUPERVISOR
-from ...actors.hosts.presence import lock_file
+from ...actors.hosts.cluster import START_SECONDS
+from ...actors.hosts.presence import SUPERVISOR, lock_file
 from ...errors import WakelineError
 from ...workspace.store import Store
 
