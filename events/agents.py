@@ -15,6 +15,10 @@ def agent_stream(agent: str) -> str:
     return f"agent/{agent}"
 
 
+def description_stream(agent: str) -> str:
+    return f"description/{agent}"
+
+
 def mail_stream(agent: str) -> str:
     return f"mail/{agent}"
 
@@ -49,6 +53,16 @@ class AgentSeen(Event, frozen=True):
     host_process: int = 0
     successor: str | None = None
     """The agent that has taken over its claims and its mail."""
+
+
+class AgentDescribed(Event, frozen=True):
+    """In the agent's description stream, whenever one of these changes. An empty one was not reported."""
+
+    user: str
+    """The account that runs it, on this machine."""
+    machine: str
+    host: str = ""
+    model: str = ""
 
 
 class CallBound(Event, frozen=True):

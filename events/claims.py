@@ -117,6 +117,8 @@ class EditMade(Edit, frozen=True):
     means: str = "tool"
     """tool, shell, git or formatter."""
     blast_zone: Keys = ()
+    summary: bytes | None = None
+    """Prose: what one of Wakeline's own commands was asked to do, such as `rename tax to duty`."""
 
 
 class EditPassed(Event, frozen=True):

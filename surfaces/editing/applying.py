@@ -64,7 +64,7 @@ def apply(session: Session, summary: str, edits: Sequence[FileEdit], options: Op
     except Refusal as refusal:
         refusal.details += journal.notes
         raise
-    notes = [*journal.notes, *warnings, *recorded(gate, writes)]
+    notes = [*journal.notes, *warnings, *recorded(gate, writes, summary)]
     footer = [f"done: {summary}" + ("; the check passed" if options.check else "")]
     return Answer({"applied": True}, [], [Section("results", rows, _line)], footer, notes)
 
@@ -83,10 +83,10 @@ def judged(session: Session, gate: Gate, writes: Sequence[Write], is_preview: bo
     return verdict.warnings
 
 
-def recorded(gate: Gate, writes: Sequence[Write]) -> list[str]:
+def recorded(gate: Gate, writes: Sequence[Write], summary: str = "") -> list[str]:
     """The files are written by now, and an error would lead the caller to write them again."""
     try:
-        gate.record(_changes(writes))
+        gate.record(_changes(writes), summary=summary)
     except (WakelineError, OSError) as error:
         return [f"the files are written, but the log does not say so: {error}"]
     return []

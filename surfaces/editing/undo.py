@@ -22,5 +22,5 @@ def undo(session: Session) -> Answer:
     journal.undo(entry)
     rows = [{"path": write.path, "action": "removed" if write.after is None else "restored"} for write in writes]
     section = Section("results", sorted(rows, key=lambda row: row["path"]), "{0[path]} {0[action]}".format)
-    notes = [*journal.notes, *warnings, *recorded(gate, writes)]
+    notes = [*journal.notes, *warnings, *recorded(gate, writes, f"undo: {entry.summary}")]
     return Answer({"applied": True, "undone": entry.summary}, [], [section], [f"undone: {entry.summary}"], notes)

@@ -13,7 +13,7 @@ from ...kernels.gate.keys import WHOLE
 from ...kernels.gate.shell import FORMATS, GIT, MIXED, UNKNOWN
 from ...kernels.languages import language_of
 from ...projections.swarm.agents import has_rested
-from ...workspace import diff
+from ...workspace import commit_log, diff
 from ...workspace.text import as_utf8
 from .earlier import change_since
 from .gate import Gate, Verdict
@@ -74,8 +74,9 @@ def after_shell(gate: Gate, call: str) -> tuple[Verdict, list[str]]:
         return Verdict(), []
     changes = list(_changes_since(gate, start, started, recent))
     by_means: dict[str, list[FileChange]] = {}
+    brought = _brought_by_git(gate, started) if changes else set()
     for change in changes:
-        by_means.setdefault(_means(gate, started.nature, change), []).append(change)
+        by_means.setdefault(_means(gate, started, change, brought), []).append(change)
     verdict = Verdict()
     for means, made in by_means.items():
         is_certain = means != MIXED and not _is_overlapped(gate, recent, start, {change.path for change in made})
@@ -134,10 +135,22 @@ def _is_overlapped(gate: Gate, recent: list[Recorded], start: Recorded, paths: s
     return any(not has_rested(gate.log, each.actor, each.position, start.position) for each in running.values())
 
 
-def _means(gate: Gate, nature: str, change: FileChange) -> str:
+def _brought_by_git(gate: Gate, started: ShellStarted) -> set[str]:
+    """The paths in which HEAD has moved by no commit of this command's own. Any script may pull or switch branches."""
+    if not started.commit or (head := gate.tree.commit()) in (None, started.commit):
+        return set()
+    return commit_log.paths_between(gate.tree.root, started.commit, head) - commit_log.paths_committed_here(
+        gate.tree.root, started.commit
+    )
+
+
+def _means(gate: Gate, started: ShellStarted, change: FileChange, brought: set[str]) -> str:
+    is_restored = started.nature == MIXED and change.after == gate.tree.committed(change.path, started.commit or "HEAD")
+    if is_restored or (change.path in brought and change.after == gate.tree.committed(change.path)):
+        return GIT
     if change.before and change.after and is_reformatting(change.path, as_utf8(change.before), as_utf8(change.after)):
         return FORMATS
-    return GIT if nature == MIXED and change.after == gate.tree.committed(change.path) else nature
+    return started.nature
 
 
 def _recent(gate: Gate) -> Iterator[Recorded]:

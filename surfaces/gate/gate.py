@@ -27,11 +27,13 @@ from ...workspace.store import Store
 from ...workspace.text import as_utf8
 from ...workspace.tree import WorkingTree
 from . import switch
+from .describing import describe
 from .findings import RULES_FILE, Examiner, Findings
 
 STORED_BYTES_MAX = 2_000_000
 """Of a larger file, as of a file of credentials, the log keeps only the hash."""
 DENIALS_SHOWN = 8
+SUMMARY_CHARACTERS_MAX = 300
 
 
 class Verdict(msgspec.Struct):
@@ -53,6 +55,7 @@ class Gate:
         self.examiner = Examiner(store, log, tree, checkout, parses_here)
         self._coordinator = Coordinator(store, log)
         self._passed: list[FileChange] | None = None
+        self._last_call = ""
 
     def judge(self, changes: Sequence[FileChange], dry_run: bool = False, call: str = "", moment: str = "") -> Verdict:
         """If it passes, its author now owns what it touches. A repeat of one `call` and `moment` is logged once."""
@@ -63,7 +66,7 @@ class Gate:
             return self._verdict(found, edit_clashes(self._coordinator.claims, self.actor, edit, time.time_ns()))
         self.keep((change.path, change.before) for change in changes if not change.before_hash)
         verdict = self._verdict(found, self._submit(edit, found, moment))
-        self._passed = None if verdict.denials else list(changes)
+        self._passed, self._last_call = None if verdict.denials else list(changes), edit.call
         return verdict
 
     def record(
@@ -73,11 +76,16 @@ class Gate:
         means: str = "tool",
         judged: bool | None = None,
         certain: bool = True,
+        summary: str = "",
     ) -> Verdict:
         """Log an edit that has been made. Unless this gate has just passed it, its denials are violations."""
-        found = self._findings(changes, self._passed != list(changes) if judged is None else judged)
+        has_passed = self._passed == list(changes)
+        found = self._findings(changes, not has_passed if judged is None else judged)
+        call = call or (self._last_call if has_passed else "")
         author, zone = self.actor if certain else None, self.examiner.dependents(found.touched)
         edit = EditMade(**self._common(found, call), files=found.files, author=author, means=means, blast_zone=zone)
+        edit = replace(edit, summary=put_prose(self.log.blobs, summary, SUMMARY_CHARACTERS_MAX)) if summary else edit
+        describe(self.log, self.actor)
         self.keep((change.path, change.before) for change in changes if not change.before_hash)
         self.keep((change.path, change.after) for change in changes)
         clashes = self._submit(edit, found, "")

@@ -23,6 +23,7 @@ from ...workspace.identity import acting
 from ...workspace.store import Store
 from .. import identity
 from . import hosts, rulebook, tools
+from .describing import describe
 from .gate import Gate
 from .hosts import HookCall
 from .places import Escape, Place, Places
@@ -84,6 +85,7 @@ class Hook:
         if here is None and agent_named(self.log, self.agent) is None:
             return []
         if call.phase != hosts.BEFORE_TOOL:
+            describe(self.log, self.agent, call.host, call.text("model"))
             self._capture.record(self.call_id, effects)
         if call.phase == hosts.AFTER_TOOL:
             self._after_tool(effects, here)

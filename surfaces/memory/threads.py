@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from ...errors import NotFound, WakelineError
+from ...events.event import Recorded
 from ...events.memory import DECISION
+from ...events.runs import RUN_PREFIX, RunPlanned, run_stream
 from ...events.sessions import ToolCalled
 from ...kernels.gate import keys
 from ...projections.memory.entries import Item
@@ -17,12 +19,15 @@ from .shelf import line, quoted
 
 BUDGET_TOKENS = 300
 CHAIN_MAX = 50
+RUN_KINDS = ("run", "decision", "edit", "denial", "violation")
 DECISION_LEAD = 0.85
 """A decision is preferred to a note or a task that matches a little better."""
 
 
 def thread(session: Session, text: str, budget_tokens: int = 0) -> Answer:
-    """`text` is an id, a symbol or a question."""
+    """`text` is an id, a symbol or a question; or a swarm's run, or `RUN/TASK`."""
+    if re.fullmatch(rf"{RUN_PREFIX}[\w./-]{{1,200}}", text.strip()) and _run(session, text.strip()):
+        return _of_run(session, text.strip(), budget_tokens or BUDGET_TOKENS)
     shelf, room = session.shelf, room_in(session, budget_tokens or BUDGET_TOKENS)
     item, items = _meant(session, text), shelf.items()
     (row,), share = shelf.rows([item]), max(room // 5, 40)
@@ -45,7 +50,7 @@ def thread(session: Session, text: str, budget_tokens: int = 0) -> Answer:
         chain("causes", "came from", lambda id: items[id].causes if id in items else ()),
         Section("changed", [{"path": key[0], "symbol": key[1]} for key in around.keys], _changed_line, "changed"),
         texts("rejected", "instead of", item.entry.alternatives),
-        texts("prompts", "asked", [around.prompt]),
+        texts("prompts", "asked", [around.prompt or _goal(session, item.agent)]),
         texts("reasoning", "reasoned", (call.reasoning for call in reversed(around.calls))),
         calls("tests", "tested", around.tests),
         calls("calls", "after the calls", around.calls),
@@ -53,6 +58,29 @@ def thread(session: Session, text: str, budget_tokens: int = 0) -> Answer:
     head = line(row, share)
     lines, fields = fitted(sections, room - line_size(head))
     return Answer({"entry": row, **fields}, [head, *lines], budget_tokens=budget_tokens or BUDGET_TOKENS)
+
+
+def _run(session: Session, agent: str) -> Recorded | None:
+    """The plan of the run that an id starts with."""
+    return next(session.log.read_stream(run_stream(agent.partition("/")[0]), 0, 1), None)
+
+
+def _goal(session: Session, agent: str) -> bytes | None:
+    plan = _run(session, agent)
+    tasks = planned.tasks if plan and isinstance(planned := plan.event, RunPlanned) else ()
+    return next((task.goal for task in tasks if [task.id] == agent.split("/")[1:2]), None)
+
+
+def _of_run(session: Session, id: str, budget_tokens: int) -> Answer:
+    from ...projections.audit.selection import Selection
+    from ..audit.timeline import timeline
+
+    run, _, task = id.partition("/")
+    found = timeline(session, Selection(run=run, task=id if task else None, kinds=RUN_KINDS), 0)
+    goal = _goal(session, id)
+    found.header += [f"{id} {quoted(session.shelf.prose(goal))}"] if goal else []
+    found.budget_tokens = budget_tokens
+    return found
 
 
 def _meant(session: Session, text: str) -> Item:
