@@ -24,6 +24,8 @@ from .folding import Fold
 NS_PER_MS = 1_000_000
 TURN_NS = 1_000_000_000
 """For this long a request is left to the replica whose turn it is. Then any may take it."""
+PLACING_NS = 120 * 1_000_000_000
+"""A replica that has not reported by then has found no place."""
 FORGOTTEN_NS = 3600 * 1_000_000_000
 """What a killed asker left behind is dropped this long after its end."""
 
@@ -52,6 +54,9 @@ class ReplicaState(msgspec.Struct):
 
     def is_ready(self, now: int) -> bool:
         return self.report is not None and self.report.ready and now < self.expires
+
+    def is_loading(self, now: int) -> bool:
+        return not self.failure and now < self.expires and not self.is_ready(now)
 
     def serves(self, request: OpenRequest) -> bool:
         return self.plan.pool == request.asked.pool and self.plan.asker in ("", request.asked.asker)
@@ -91,7 +96,7 @@ class Queue(Fold):
                 self.requests.pop(request, None)
             case ReplicaPlanned():
                 self._forget(recorded.time - FORGOTTEN_NS, event.slot)
-                self.replicas[event.replica] = ReplicaState(event, recorded.time)
+                self.replicas[event.replica] = ReplicaState(event, recorded.time + PLACING_NS)
             case ReplicaReported() if (state := self.replicas.get(event.replica)) and not state.failure:
                 state.report, state.expires = event, recorded.time + event.lease_ms * NS_PER_MS
             case ReplicaEnded(failure=None):

@@ -6,9 +6,10 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Callable, Generator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO, NamedTuple, cast
 
 import msgspec
 import psutil
@@ -16,10 +17,14 @@ import psutil
 from ...errors import WakelineError
 from ...events.hosting import LeaseEnded
 from ...events.log import Log
+from ...projections.inference import Queue
 from ...projections.leases import current_lease, lease_stream
+from ...workspace.model_fit import Placement
+from ...workspace.model_settings import ModelSettings
 from ...workspace.store import Store
 from ..actor import ACTORS, request_stream
-from .presence import SUPERVISOR, is_present, live_lease, lock_file, present, ray_folder
+from .presence import BORROWERS, SUPERVISOR, borrow, is_borrowed, is_present, live_lease, lock_file, present, ray_folder
+from .replicas import end_replicas_on_ray
 
 LEASE_SECONDS = 60.0
 START_SECONDS = 120
@@ -39,21 +44,47 @@ class Plan(msgspec.Struct):
     lease_seconds: float
 
 
-def up(store: Store, log: Log, actors: Mapping[str, str] = ACTORS, lease_seconds: float = LEASE_SECONDS) -> None:
-    """Start Ray unless it runs, and return when every actor holds its lease."""
-    if not log.writable:
-        raise WakelineError(f"the store in {store.root} is read-only here")
-    with store.lock("ray"):
-        if is_present(store, SUPERVISOR):
-            _await_leases(store, log, actors)
-            return
-        _stop(store)
-        try:
-            _spawn(store, log, actors, lease_seconds)
-            _await_leases(store, log, actors)
-        except BaseException:
+class ModelPlan(NamedTuple):
+    """The replicas to run. It may hold a key, so it is never among a process's arguments."""
+
+    settings: ModelSettings
+    placement: Placement
+
+
+def up(
+    store: Store,
+    log: Log,
+    actors: Mapping[str, str] = ACTORS,
+    lease_seconds: float = LEASE_SECONDS,
+    model: Callable[[], ModelPlan] | None = None,
+) -> None:
+    """Start Ray unless it runs, and return when every actor holds its lease. A model may still be loading.
+
+    `model` is asked only once the last Ray's replicas have given up their GPUs.
+    """
+    with _turn(store, log):
+        if is_borrowed(store):
+            raise WakelineError("a run has started this store's Ray for its model; try again when it has ended")
+        if _is_permanent(store):
+            _await_start(store, log, actors)
+        else:
             _stop(store)
-            raise
+            _start(store, log, actors, lease_seconds, model() if model else None)
+
+
+@contextmanager
+def borrowed(store: Store, log: Log, model: Callable[[], ModelPlan]) -> Generator[None]:
+    """Have Ray up for the block. If `up` has not started it, it runs only replicas, and ends with its last borrower."""
+    with ExitStack() as ending:
+        with _turn(store, log):
+            if not _is_permanent(store):
+                shared = is_borrowed(store) and is_present(store, SUPERVISOR)
+                if not shared:
+                    _stop(store)
+                ending.callback(_give_back, store, log, borrow(store))
+                if not shared:
+                    _start(store, log, {}, LEASE_SECONDS, model())
+        yield
 
 
 def down(store: Store, log: Log, actor_id: str, actors: Mapping[str, str] = ACTORS) -> bool:
@@ -63,10 +94,39 @@ def down(store: Store, log: Log, actor_id: str, actors: Mapping[str, str] = ACTO
         for name in actors:
             if lease := current_lease(log, name):
                 log.append([(lease_stream(name), LeaseEnded(lease.holder))], actor=actor_id)
+        end_replicas_on_ray(log, Queue.of(store, log))
         return running
 
 
-def _spawn(store: Store, log: Log, actors: Mapping[str, str], lease_seconds: float) -> None:
+def _turn(store: Store, log: Log) -> AbstractContextManager[None]:
+    if not log.writable:
+        raise WakelineError(f"the store in {store.root} is read-only here")
+    return store.lock("ray")
+
+
+def _is_permanent(store: Store) -> bool:
+    return is_present(store, SUPERVISOR) and not lock_file(store, BORROWERS).exists()
+
+
+def _give_back(store: Store, log: Log, loan: BinaryIO) -> None:
+    with store.lock("ray"):
+        loan.close()
+        if not is_borrowed(store) and not _is_permanent(store):
+            _stop(store)
+            end_replicas_on_ray(log, Queue.of(store, log))
+
+
+def _start(store: Store, log: Log, actors: Mapping[str, str], lease_seconds: float, model: ModelPlan | None) -> None:
+    try:
+        end_replicas_on_ray(log, Queue.of(store, log))
+        _spawn(store, log, actors, lease_seconds, model)
+        _await_start(store, log, actors, (model.placement.replicas or 1) if model else 0)
+    except BaseException:
+        _stop(store)
+        raise
+
+
+def _spawn(store: Store, log: Log, actors: Mapping[str, str], lease_seconds: float, model: ModelPlan | None) -> None:
     with present(store, SUPERVISOR) as lock, _output(store).open("wb") as output:
         # Ray puts sockets here, and their paths must be short. $TMPDIR may not be.
         scratch = tempfile.mkdtemp(prefix="wakeline-", dir="/tmp")
@@ -76,24 +136,30 @@ def _spawn(store: Store, log: Log, actors: Mapping[str, str], lease_seconds: flo
         supervisor = subprocess.Popen(
             [sys.executable, "-P", "-m", f"{__package__}.supervisor", msgspec.json.encode(plan)],
             cwd=scratch,
-            stdin=subprocess.DEVNULL,
+            stdin=subprocess.PIPE,
             stdout=output,
             stderr=output,
             pass_fds=[lock.fileno()],
             start_new_session=True,
         )
         lock.write(b"%d" % supervisor.pid)
+        with cast(BinaryIO, supervisor.stdin) as pipe:
+            pipe.write(msgspec.json.encode(model))
 
 
-def _await_leases(store: Store, log: Log, actors: Mapping[str, str]) -> None:
-    deadline = time.monotonic() + START_SECONDS
-    while not all(live_lease(store, log, name) for name in actors):
+def _await_start(store: Store, log: Log, actors: Mapping[str, str], replicas: int = 0) -> None:
+    deadline, queue = time.monotonic() + START_SECONDS, Queue.of(store, log)
+    while not all(live_lease(store, log, name) for name in actors) or _started(queue.catch_up(log)) < replicas:
         if not is_present(store, SUPERVISOR):
             last_line = _output(store).read_text(errors="replace").strip().rpartition("\n")[2]
             raise WakelineError(f"the actors did not start: {last_line}; {_output(store)} has more")
         if time.monotonic() > deadline:
             raise WakelineError(f"the actors were not ready within {START_SECONDS} s; see {_output(store)}")
         time.sleep(POLL_SECONDS)
+
+
+def _started(queue: Queue) -> int:
+    return sum(bool(state.report or state.failure) for state in queue.on_ray())
 
 
 def _stop(store: Store) -> bool:

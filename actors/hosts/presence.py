@@ -15,6 +15,7 @@ from ...projections.leases import Lease, current_lease
 from ...workspace.store import Store
 
 SUPERVISOR = "supervisor"
+BORROWERS = "borrowers"
 
 
 def ray_folder(store: Store) -> Path:
@@ -32,9 +33,25 @@ def present(store: Store, holder: str) -> Generator[BinaryIO]:
 
 
 def is_present(store: Store, holder: str) -> bool:
+    return _is_locked(lock_file(store, holder), fcntl.LOCK_SH)
+
+
+def borrow(store: Store) -> BinaryIO:
+    """Held by each run that needs the replicas of a Ray which `up` did not start. That Ray ends with the last."""
+    ray_folder(store).mkdir(mode=0o700, exist_ok=True)
+    file = lock_file(store, BORROWERS).open("ab")
+    fcntl.flock(file, fcntl.LOCK_SH)
+    return file
+
+
+def is_borrowed(store: Store) -> bool:
+    return _is_locked(lock_file(store, BORROWERS), fcntl.LOCK_EX)
+
+
+def _is_locked(path: Path, against: int) -> bool:
     try:
-        with lock_file(store, holder).open("rb") as file:
-            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        with path.open("rb") as file:
+            fcntl.flock(file, against | fcntl.LOCK_NB)
     except BlockingIOError:
         return True
     except FileNotFoundError:

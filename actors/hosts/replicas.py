@@ -13,17 +13,22 @@ from ..inference.gateway import NAME, LogGateway
 from .presence import SUPERVISOR, is_present
 
 
-def plan_replica(log: Log, slot: str, settings: ModelSettings | None, asker: str = "") -> str:
-    """Returns the new replica's name. Without settings it is of no pool, and takes no request."""
+def plan_replica(log: Log, slot: str, settings: ModelSettings, asker: str = "") -> str:
+    """Returns the new replica's name."""
     name = f"{slot}-{os.urandom(4).hex()}"
-    pool, model = (settings.pool, settings.name) if settings else ("", "")
-    log.append([(STREAM, ReplicaPlanned(name, slot, pool, model, asker))], actor=NAME)
+    log.append([(STREAM, ReplicaPlanned(name, slot, settings.pool, settings.name, asker))], actor=NAME)
     return name
 
 
 def end_replica(log: Log, name: str, failure: str | None = None) -> None:
     detail = None if failure is None else put_prose(log.blobs, failure)
     log.append([(STREAM, ReplicaEnded(name, detail))], actor=NAME)
+
+
+def end_replicas_on_ray(log: Log, queue: Queue) -> None:
+    """For a Ray that is gone. It frees their requests before their leases have run out."""
+    for state in queue.on_ray():
+        end_replica(log, state.plan.replica)
 
 
 def replicas_on_ray(store: Store, queue: Queue) -> list[ReplicaState]:

@@ -28,6 +28,9 @@ WAIT_SECONDS = 1.0
 
 
 class Replica:
+    _endpoint: Endpoint
+    _tasks: asyncio.TaskGroup
+
     def __init__(
         self,
         name: str,
@@ -58,10 +61,9 @@ class Replica:
     async def _serve(self) -> None:
         async with asyncio.TaskGroup() as self._tasks:
             await self._report()
-            self._endpoint: Endpoint
-            helpers = [self._tasks.create_task(work) for work in (self._renew(), self._keep_server())]
+            server = self._tasks.create_task(self._keep_server())
             await self._follow()
-            for task in (*self._in_flight.values(), *helpers):
+            for task in (*self._in_flight.values(), server):
                 task.cancel()
 
     async def _keep_server(self) -> None:
@@ -70,11 +72,6 @@ class Replica:
             self._ready = True
             await self._report()
             raise WakelineError(await self._endpoint.ended())
-
-    async def _renew(self) -> None:
-        while True:
-            await asyncio.sleep(self._lease_seconds / 2)
-            await self._report()
 
     async def _report(self) -> None:
         async with self._reporting:
@@ -89,6 +86,8 @@ class Replica:
             for recorded in events:
                 queue.apply(recorded)
                 queue.version = recorded.version
+            if (state := queue.replicas.get(self._name)) and state.expires - now < self._lease_seconds * 1e9 / 2:
+                await self._report()
             for position in self._in_flight.keys() - queue.requests.keys():
                 self._in_flight.pop(position).cancel()
             for request in queue.share_of(self._name, now, self._settings.requests_in_flight - len(self._in_flight)):
@@ -110,8 +109,9 @@ class Replica:
                 outcome, blobs = await self._complete(request)
         except TimeoutError:
             outcome, blobs = InferenceFailed("timeout"), []
-        except WakelineError as error:
-            detail = pack_prose(str(error))
+        except Exception as error:
+            # A bug must cost one request, not the replica and its loaded model.
+            detail = pack_prose(str(error) if isinstance(error, WakelineError) else f"internal error: {error!r}")
             outcome, blobs = InferenceFailed("error", detail.hash), [detail]
         await asyncio.to_thread(self._gateway.append, outcome, blobs, request.position, outcome_key(request.position))
 

@@ -21,7 +21,7 @@ from .endpoint import Endpoint, Reply, Unreachable, client
 from .prompts import Prompt
 
 POLL_SECONDS = 0.25
-STOP_SECONDS = 10
+STOP_SECONDS = 6
 OUTPUT_BYTES_MAX = 1 << 16
 
 # When our end of the pipe closes, as it does even under SIGKILL, this ends the server's whole process group.
@@ -53,8 +53,6 @@ def arguments(settings: ModelSettings, socket: Path, gpu_count: int, gpus: Seque
         # A socket in a private folder needs no free port, and no other user can reach it.
         *("--uds", str(socket)),
         *("--tensor-parallel-size", str(gpu_count)),
-        # Left to itself, vLLM takes Ray as its executor when it finds that it runs under Ray.
-        *(("--distributed-executor-backend", "mp") if gpu_count > 1 else ()),
         # vLLM refuses to start if its share of the whole GPU is not free, or if the model's full context does not fit.
         *(("--gpu-memory-utilization", f"{min(map(usable_share, gpus)):.2f}") if gpus else ()),
         *("--max-model-len", "auto"),

@@ -1,17 +1,21 @@
 """Start the actors on a private Ray, on loopback only, and return once they are ready.
 
-Commands then wait for them instead of hosting them. They run until `wakeline down`.
+Commands then wait for them instead of hosting them. If a model is set for this machine's GPUs, each gets a replica.
+They run until `wakeline down`.
 
 Example: wakeline up
 """
 
 import argparse
 
-from ...actors.hosts.cluster import up
+from ...actors.hosts.cluster import ModelPlan, up
+from ...errors import WakelineError
 from ...events.log import Log
+from ...workspace.model_settings import ModelSettings
 from ...workspace.store import Store
 from ..answer import Answer
-from .status import actors_section
+from ..hosting import actors_section, replicas_section
+from ..inference.serving import await_replicas, plan_of
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -21,5 +25,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> Answer:
     store = Store.locate(args.store)
     log = Log.open(store.log_folder)
-    up(store, log)
-    return Answer(sections=[actors_section(store, log)])
+    settings, notes = ModelSettings.of(store.root), []
+
+    def model() -> ModelPlan:
+        try:
+            return plan_of(settings)
+        except WakelineError as error:
+            # The other actors are of use without a model.
+            notes.append(f"no model is served: {error}")
+            return plan_of(ModelSettings())
+
+    up(store, log, model=model)
+    await_replicas(store, log)
+    return Answer(sections=[actors_section(store, log), replicas_section(store, log)], notes=notes)

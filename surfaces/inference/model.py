@@ -9,7 +9,7 @@ from typing import Annotated, Any, NamedTuple, Protocol, Self
 import msgspec
 from msgspec import Meta
 
-from ...actors.hosts.replicas import EmbeddedReplica, replicas_on_ray
+from ...actors.hosts.replicas import EmbeddedReplica, end_replicas_on_ray, replicas_on_ray
 from ...actors.inference.prompts import Prompt, Veil
 from ...errors import WakelineError
 from ...events.event import Recorded
@@ -205,6 +205,8 @@ class Model:
             raise WakelineError(NO_MODEL)
         with self._lock:
             on_ray = replicas_on_ray(self._store, self._queue.catch_up(self._log))
+            if not on_ray:
+                end_replicas_on_ray(self._log, self._queue)
             ours = [state for state in on_ray if state.plan.pool == self.settings.pool]
             if not self.settings.endpoint:
                 if working := sum(not state.failure for state in ours):

@@ -5,26 +5,15 @@ import os
 import signal
 from pathlib import Path
 
-import psutil
 import pytest
 
+from support.ray_processes import family, runs
 from support.tally import ACTORS, STREAM, ask, post, results, wait_until, wait_until_at
+from wakeline.actors import actor
 from wakeline.actors.hosts import cluster
-from wakeline.actors.hosts.presence import live_lease, lock_file
+from wakeline.actors.hosts.presence import live_lease
 from wakeline.errors import WakelineError
 from wakeline.workspace.store import Store
-
-
-def family(store):
-    supervisor = psutil.Process(int(lock_file(store, cluster.SUPERVISOR).read_text()))
-    return [supervisor, *supervisor.children(recursive=True)]
-
-
-def runs(process):
-    try:
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 def is_loopback(text):
@@ -62,15 +51,15 @@ def test_a_killed_actor_resumes_and_down_clears_up_after_a_killed_supervisor(sto
 
 def test_up_status_and_down(repo):
     repo.commit({"a.py": "def f():\n    pass\n"})
-    embedded = [{"name": name, "host": "embedded", "pid": None} for name in ("indexer", "coordinator", "memory")]
+    embedded = [{"name": name, "host": "embedded", "pid": None} for name in (*actor.ACTORS, "inference")]
     assert repo.json("status")["actors"] == embedded
     try:
         started = repo.run("up")  # It would not return while a child held its output.
         assert started.returncode == 0, started.stderr
         actors = repo.json("status")["actors"]
         processes = family(Store(repo.store))
-        assert {actor["host"] for actor in actors} == {"ray"}
-        assert {actor["pid"] for actor in actors} <= {process.pid for process in processes}
+        assert {row["host"] for row in actors} == {"ray"}
+        assert {row["pid"] for row in actors} <= {process.pid for process in processes}
         assert repo.json("up")["actors"] == actors
 
         sockets = [socket for process in processes if runs(process) for socket in process.net_connections()]

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from support.models import Refusal, scripted_model
+from support.models import Refusal, said, scripted_model
 from support.tally import wait_until
 from wakeline.errors import WakelineError
 from wakeline.events.prose import get_prose
@@ -26,10 +26,6 @@ def served(session, monkeypatch):
             return stack.enter_context(Model(session)), server
 
         yield start
-
-
-def said(text):
-    return [{"role": "user", "content": text}]
 
 
 def stored_text(log):

@@ -16,6 +16,10 @@ NAME = "scripted"
 CHECK = "Say OK."
 
 
+def said(text):
+    return [{"role": "user", "content": text}]
+
+
 class Refusal(NamedTuple):
     """A reply with another status, or with a body that is no completion."""
 
