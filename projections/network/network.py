@@ -1,5 +1,6 @@
 """Who depends on whom among symbols, files or modules: arrays for the algorithms, and places for their findings."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -27,6 +28,7 @@ KINDS = {
     "dispatch": (links.MAY_CALL, links.OVERRIDES),
 }
 _KIND_OF_SITE = {site: kind for kind, sites in KINDS.items() for site in sites}
+_VENDORED = re.compile(r"(?:^|/)(?:_?vendor(?:ed)?|third[_-]?party|node_modules)/|\.min\.js$")
 _CALLABLE = facts.FUNCTION_KINDS | {"property"}
 
 
@@ -105,6 +107,7 @@ def network_of(
     store: Store | None = None,
     *,
     tests: bool = False,
+    vendored: bool = True,
     kinds: Collection[str] = (),
     paths: Sequence[str] = (),
     folder_depth: int = 0,
@@ -116,7 +119,7 @@ def network_of(
     """
     table = table_of(graph, store)
     kinds = kinds or (["call"] if level == "calls" else KINDS.keys() - {"dispatch"})
-    is_kept = _kept_symbols(table, tests, paths)
+    is_kept = _kept_symbols(table, tests, vendored, paths)
     sites, preference = table.sites, np.full(16, -1)
     for rank, kind in enumerate(KINDS):
         preference[list(KINDS[kind])] = rank if kind in kinds else -1
@@ -145,11 +148,15 @@ def module_of(path: str, depth: int = 0) -> str:
     return "/".join(path.split("/")[:-1][: depth or None] or ".") + "/"
 
 
-def _kept_symbols(table: Table, tests: bool, globs: Sequence[str]) -> Mask:
+def is_vendored(path: str) -> bool:
+    return _VENDORED.search(path) is not None
+
+
+def _kept_symbols(table: Table, tests: bool, vendored: bool, globs: Sequence[str]) -> Mask:
     if globs and all(glob.startswith("!") for glob in globs):
         globs = ["**", *globs]
     is_code = [bool((language := language_of(path)) and language.is_code) for path in table.paths]
-    is_chosen = [not globs or matches(globs, path) for path in table.paths]
+    is_chosen = [(not globs or matches(globs, path)) and (vendored or not is_vendored(path)) for path in table.paths]
     return np.logical_and(is_code, is_chosen)[table.symbols["file"]] & (tests | ~table.symbols["is_test"])
 
 

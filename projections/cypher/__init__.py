@@ -1,0 +1,1 @@
+"""Read-only Cypher over the code and the memory."""

@@ -1,0 +1,1 @@
+"""The operations behind `wakeline graph` and `wakeline query`."""

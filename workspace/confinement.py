@@ -1,0 +1,104 @@
+"""Runs what a stranger may have written in a child process: the parent caps it, and the child gives up its rights."""
+
+import ctypes
+import os
+import resource
+import signal
+import struct
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+
+from ..errors import WakelineError
+
+POLL_SECONDS = 0.02
+
+# From linux/landlock.h. The calls have these numbers on every architecture that Python's wheels are built for.
+_CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
+_ASK_VERSION, _PATH_BENEATH, _READ_FILE, _BIND_AND_CONNECT = 1, 1, 1 << 2, 0b11
+_FILE_RIGHTS_BY_VERSION = (0, 13, 14, 15, 15, 16)
+_NETWORK_VERSION = 4
+_NO_NEW_PRIVILEGES = 38
+
+
+class Stopped(WakelineError):
+    """The child gave no result. The message completes a sentence about it."""
+
+
+def run_capped(command: Sequence[str], request: bytes, seconds: float, megabytes: int) -> bytes:
+    """What it printed. Resident memory is watched, since no limit on address space suits one that maps gigabytes."""
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen(command, **pipes) as child:  # pyright: ignore[reportCallIssue, reportArgumentType]
+        try:
+            output, errors = _watched(child, request, seconds, megabytes)
+        finally:
+            child.kill()
+    if child.returncode < 0:
+        raise Stopped(f"crashed ({signal.strsignal(-child.returncode)})")
+    if child.returncode:
+        raise Stopped("failed: " + errors.decode(errors="replace").strip().rpartition("\n")[2])
+    return output
+
+
+def end_within(seconds: float) -> None:
+    """For a child, in case its parent is killed before it. It leaves no core file either."""
+    signal.alarm(int(seconds) + 2)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+
+def allow_only_reading(file: str) -> bool:
+    """Give up TCP and every other use of the file system, by Landlock. False where the system has none.
+
+    It binds this thread and those that it starts, so call it while there is no other.
+    """
+    if sys.platform != "linux":
+        return False
+    libc = ctypes.CDLL(None, use_errno=True)
+
+    def call(*arguments: int | bytes | None) -> int:
+        return libc.syscall(*(ctypes.c_long(each) if isinstance(each, int) else each for each in arguments))
+
+    if (version := call(_CREATE_RULESET, None, 0, _ASK_VERSION)) < 1:
+        return False
+    file_rights = (1 << _FILE_RIGHTS_BY_VERSION[min(version, len(_FILE_RIGHTS_BY_VERSION) - 1)]) - 1
+    handled = struct.pack("=QQ", file_rights, _BIND_AND_CONNECT * (version >= _NETWORK_VERSION))
+    ruleset, allowed = call(_CREATE_RULESET, handled, len(handled), 0), os.open(file, os.O_RDONLY)
+    if (
+        ruleset < 0
+        or call(_ADD_RULE, ruleset, _PATH_BENEATH, struct.pack("=Qi", _READ_FILE, allowed), 0)
+        or libc.prctl(*map(ctypes.c_ulong, (_NO_NEW_PRIVILEGES, 1, 0, 0, 0)))
+        or call(_RESTRICT_SELF, ruleset, 0)
+    ):
+        raise OSError(ctypes.get_errno(), "Landlock refused to confine the process")
+    os.close(ruleset)
+    os.close(allowed)
+    return True
+
+
+def open_nothing_more() -> None:
+    """From here on no thread can open a file or a socket, or write to a file that is open."""
+    for limit in (resource.RLIMIT_NOFILE, resource.RLIMIT_FSIZE):
+        resource.setrlimit(limit, (0, 0))
+    with suppress(OSError):
+        os.dup(sys.stdin.fileno())
+        raise WakelineError("this system does not enforce a limit on open files, so nothing can be confined here")
+
+
+def _watched(child: subprocess.Popen[bytes], request: bytes, seconds: float, megabytes: int) -> tuple[bytes, bytes]:
+    end = time.monotonic() + seconds
+    assert child.stdin
+    # `communicate` sends no more of its input once it has timed out.
+    with suppress(BrokenPipeError), child.stdin:
+        child.stdin.write(request)
+    child.stdin = None
+    import psutil
+
+    while time.monotonic() < end:
+        with suppress(subprocess.TimeoutExpired):
+            return child.communicate(timeout=POLL_SECONDS)
+        with suppress(psutil.NoSuchProcess):
+            if psutil.Process(child.pid).memory_info().rss > megabytes << 20:
+                raise Stopped(f"passed its limit of {megabytes:,} MB")
+    raise Stopped(f"passed its limit of {seconds:g} s")
