@@ -45,7 +45,8 @@ def timed(*words: object) -> tuple[float, float]:
 
 
 def content(graph: Graph) -> dict[str, object]:
-    return {path: (file, graph.symbols(path), graph.links(path)) for path, file in graph.files.items()}
+    files = graph.files.items()
+    return {path: (file.source, file.skipped, graph.symbols(path), graph.links(path)) for path, file in files}
 
 
 def fresh(repository: Path, commit: str, scratch: Path) -> dict[str, object]:

@@ -147,7 +147,7 @@ class Objects:
         if not isinstance(data, bytes):
             raise WakelineError(f"git cannot give the commit {id}, or its message is over {_TEXT_BYTES_MAX >> 20} MB")
         head, _, message = data.partition(b"\n\n")
-        lines = [line.partition(b" ")[::2] for line in head.split(b"\n")]
+        lines = [(name, value) for name, _, value in (line.partition(b" ") for line in head.split(b"\n"))]
         fields = dict(lines)
         parents = tuple(value.decode() for name, value in lines if name == b"parent")
         seconds = fields.get(b"committer", b"").rpartition(b">")[2].strip().partition(b" ")[0]

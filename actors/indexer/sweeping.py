@@ -24,7 +24,7 @@ from ...projections.temporal.commits import Files, SweptCommits, apply, differen
 from ...workspace import commits
 from ...workspace.commits import Commit, Entry, Objects
 from ...workspace.pool import Pool
-from ...workspace.settings import Settings
+from ...workspace.settings import SETTINGS_FILE, Settings
 from ...workspace.text import as_utf8
 from ..actor import Actor, Outcome, Progress
 from .difference import SECONDS_PER_FILE, UNSAVED_FILES_MAX, Harvest
@@ -134,7 +134,7 @@ class Sweeper(Actor):
         base, files = self._base(view, trees[0].commit, recipe)
         events: list[tuple[str, Event]] = []
         blobs: list[Packed] = []
-        for version, (commit, listed, is_whole, *flaws) in enumerate(trees, view.version + 1):
+        for version, (commit, listed, is_whole, is_invalid, absent) in enumerate(trees, view.version + 1):
             changes: Changes = {
                 path: indexed[each] if isinstance(each, _Blob) else each for path, each in listed.items()
             }
@@ -146,7 +146,7 @@ class Sweeper(Actor):
             first_seen = parsed.intersection(listed.values())
             parsed = parsed - first_seen
             about = (commit.id, commit.parents, commit.time, words.hash, recipe)
-            events.append((view.stream, CommitSwept(*about, base, listing.hash, len(first_seen), *flaws)))
+            events.append((view.stream, CommitSwept(*about, base, listing.hash, len(first_seen), is_invalid, absent)))
             base = version
         self.log.blobs.put(blobs)
         return Outcome(events, {view.stream: view.version})
@@ -175,6 +175,9 @@ def _trees(root: Path, wanted: Wanted, objects: Objects) -> Iterator[_Tree]:
         earlier_settings, is_whole = settings, entries is None
         if entries is None:
             entries, absent = commits.listing(root, commit)
+        if own is None and (unread := entries.get(SETTINGS_FILE)):
+            # git says "missing" alike for a file that the commit lacks and one that a partial clone does.
+            objects.blob(unread, 0)
         files: dict[str, _Blob | IndexedFile | None] = {}
         for path, entry in entries.items():
             if not (language := language_of(path)) or is_excluded(path):

@@ -106,6 +106,9 @@ class GraphView:
         # Graphs of the past share its segments, and so whatever was wrong with those.
         for file in [self._head_file(self._checkout.id), *self._folder.glob(f"{PAST}*.head")]:
             file.unlink(missing_ok=True)
+        if self._folder.is_dir():
+            with self._store.lock("graph-segments"):
+                self._sweep()
         return self._catch_up(progress, siblings)
 
     def _catch_up(self, progress: Progress, siblings: Collection[str] | None) -> Graph:

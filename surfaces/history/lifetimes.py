@@ -41,8 +41,8 @@ class _Window:
         lives.step_back(None, Outlines(self._session.log).changes(versions))
         for number, step in enumerate(reversed(self._steps), 1):
             if lives.needs(step.changed):
-                lives.step_back(step.commit, step.comparison)
-                self._unknown.update(step.comparison.unknown)
+                lives.step_back(step.commit, comparison := step.compare())
+                self._unknown.update(comparison.unknown)
             self._session.progress("comparing", number, len(self._steps))
         self._session.progress.clear()
         return lives.all

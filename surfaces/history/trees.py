@@ -52,7 +52,7 @@ class Sweep:
         for id, changes in self._successive():
             if changes is None:
                 raise WakelineError(f"the list of the files of {id[:12]} has been erased from the store")
-            usable = {path: file and _or_lost(self._session, file) for path, file in changes.items()}
+            usable = {path: file and _renewed(self._session, path, file) for path, file in changes.items()}
             yield self._view.event(log, self._view.version_of(id, self._recipe)), usable
 
     def _successive(self) -> Iterator[tuple[str, Changes | None]]:
@@ -64,7 +64,7 @@ class Sweep:
         absent = self._view.event(log, self._view.version_of(id, self._recipe)).absent_submodules
         for folder, pinned in absent.items() - self._readable.keys():
             self._readable[folder, pinned] = commits.can_read_submodule(root / folder, pinned)
-        pruned = (file for file in changes.values() if file and _is_pruned(self._session, file))
+        pruned = (path for path, file in changes.items() if file and _is_pruned(self._session, path, file))
         return any(self._readable[each] for each in absent.items()) or any(pruned)
 
 
@@ -116,14 +116,14 @@ def _renewed(session: Session, path: str, file: IndexedFile) -> IndexedFile:
     return replace(file, facts=None, skipped=LOST)
 
 
-def _or_lost(session: Session, file: IndexedFile) -> IndexedFile:
-    return replace(file, facts=None, skipped=LOST) if file.facts and not session.log.blobs.has(file.facts) else file
-
-
-def _is_pruned(session: Session, file: IndexedFile) -> bool:
+def _is_pruned(session: Session, path: str, file: IndexedFile) -> bool:
+    if not (file.source and file.facts):
+        return False
     blobs = session.log.blobs
-    parts = (file.facts, stored_hash(blobs, file.source)) if file.source and file.facts else ()
-    return not all(map(blobs.has, parts)) and not any(is_erased(blobs, part) for part in parts)
+    source = stored_hash(blobs, file.source)
+    if blobs.has(source) and _renewed(session, path, file).facts:
+        return False
+    return not is_erased(blobs, source) and not is_erased(blobs, file.facts)
 
 
 def _request(session: Session, wanted: Wanted) -> list[CommitSwept]:

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 
 import msgspec
@@ -33,18 +34,18 @@ class Step:
         """Against the first parent. A shallow clone's oldest commit has none to compare with, so this is empty."""
         self.outlines = outlines
         """`outlines.of(path, file)` has the symbols and the source of any version of a file."""
-        self._comparison: Comparison | None = None
 
-    @property
+    def compare(self) -> Comparison:
+        """It holds the source of both versions of each changed file, so a long walk should not keep it."""
+        return self.outlines.changes((path, *versions) for path, versions in self.changed.items())
+
+    @cached_property
     def comparison(self) -> Comparison:
-        """Worked out when it is first asked for, which may be after the walk has gone on."""
-        if self._comparison is None:
-            self._comparison = self.outlines.changes((path, *versions) for path, versions in self.changed.items())
-        return self._comparison
+        return self.compare()
 
     @property
     def symbols(self) -> list[SymbolChange]:
-        """Those that the commit added, changed, moved, renamed or removed."""
+        """Those that the commit added, changed, moved, renamed or removed. They can be asked for after the walk."""
         return self.comparison.changes
 
 
@@ -82,11 +83,11 @@ def walk(session: Session, ids: Sequence[str]) -> Iterator[Step]:
     files: Files = {}
     for number, (swept, changes) in enumerate(sweep, 1 - len(before)):
         is_comparable = number > 1 or before or not swept.parents
-        changed = {path: (files.get(path), file) for path, file in changes.items()} if is_comparable else {}
+        changed = {path: (files.get(path), file) for path, file in changes.items() if files.get(path) != file}
         apply(files, changes)
         if number:
             session.notes += (note for note in flaws(swept) if note not in session.notes)
-            yield Step(_commit(present, swept), files, changed, outlines)
+            yield Step(_commit(present, swept), files, changed if is_comparable else {}, outlines)
             session.progress("commits", number, len(ids))
     session.progress.clear()
 

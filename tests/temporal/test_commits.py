@@ -200,6 +200,16 @@ def test_a_partial_clone_fetches_nothing(repo):
     assert clone.json("find", "one", "--at", first)["total"] == 1
 
 
+def test_sha256_objects_and_a_message_in_another_encoding(home, tmp_path):
+    repo = Repo(tmp_path, home / "store")
+    repo.git("init", "--quiet", "--object-format=sha256")
+    repo.git("config", "i18n.commitEncoding", "latin-1")
+    repo.commit({"a.py": "def one(): ...\n"}, os.fsdecode("Café".encode("latin-1")))
+    last = repo.commit({"a.py": "def one(a): ...\n"})
+    changed, added = repo.json("history", "one")["results"]
+    assert (changed["commit"], added["subject"]) == (last, "Café")
+
+
 def test_secrets_of_the_past_are_masked(repo):
     token = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
     first = repo.commit({"a.py": f'def login():\n    return "{token}"\n'}, f"Use {token}")

@@ -152,6 +152,7 @@ def test_what_was_pruned_comes_back_from_git_or_is_said(edited):
     assert "erased or pruned, such as a.py" in repo.text("outline", "b.py", "--at", position)
     assert "return 1" in repo.text("show", "old", "--at", "HEAD~")
     assert symbols(repo, "--at", position) == ["old"]
+    assert "notes" not in repo.json("history")
 
 
 def test_what_was_erased_stays_away(edited):
@@ -168,6 +169,24 @@ def test_what_was_erased_stays_away(edited):
     assert "could not be compared" in repo.text("history")
 
 
+def test_a_rebuild_leaves_no_graph_of_the_past_even_where_nothing_was_indexed(repo):
+    repo.commit({"a.py": "def old(): ...\n"})
+    assert symbols(repo, "--at", "HEAD") == ["old"]
+    repo.text("replay")
+    assert not list((repo.store / "views" / "graph").iterdir())
+
+
+def test_a_read_only_store_answers_for_what_it_holds(edited, monkeypatch):
+    repo, position, _ = edited
+    repo.text("history", "--commits", "1")
+    unswept = repo.commit()
+    opened = Log.open
+    monkeypatch.setattr(Log, "open", lambda folder: opened(folder, readonly=True))
+    assert symbols(repo, "--at", position) == symbols(repo, "--at", "HEAD~2") == ["old"]
+    assert not list((repo.store / "views" / "graph").glob("past-*"))
+    assert "cannot be written" in repo.call("outline", "a.py", "--at", unswept).stderr
+
+
 def test_the_past_survives_lost_and_damaged_views(edited):
     repo, position, _ = edited
     expected = repo.json("callers", "old", "--at", position)["results"]
@@ -177,5 +196,3 @@ def test_the_past_survives_lost_and_damaged_views(edited):
     assert repo.json("callers", "old", "--at", position)["results"] == expected
     shutil.rmtree(repo.store / "views")
     assert repo.json("callers", "old", "--at", position)["results"] == expected
-    repo.text("replay")
-    assert not list((repo.store / "views" / "graph").glob("past-*"))
