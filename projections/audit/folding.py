@@ -16,7 +16,7 @@ from ...events.runs import RUN_PREFIX, task_agent
 from ..swarm.agents import parent_of
 from . import kinds
 from .origin import Origin
-from .tables import AGENT, DECIDED, FILE, REVISED, SYMBOL, moment_of
+from .tables import AGENT, CLAIM, DECIDED, FILE, REVISED, SYMBOL, moment_of, position_of
 
 SECOND = 10**9
 SERVICES = frozenset({"indexer", "coordinator", "memory", "geometry", "inference"})
@@ -26,6 +26,8 @@ _OPENINGS = ("EditProposed", "ShellStarted")
 _REMOVALS = ("Erased", "Pruned")
 _COMMAND = ""
 """In place of a call's id among the openings: the call of a host in which the agent runs Wakeline itself."""
+_WORK = " "
+"""Likewise: an attempt at a swarm's task, whose edits may be logged only after they are committed."""
 
 Fields = dict[str, Any]
 
@@ -73,8 +75,11 @@ class Folder:
                 self._mention(AGENT, (clash["owner"] for clash in fields["clashes"]), entry)
                 self._mention(FILE, (clash["key"][0] for clash in fields["clashes"]), entry)
                 self._mention_as(recorded.cause, entry)
-            case "ClaimGranted" if entry.kind != kinds.ROUTINE:
-                self._mention(FILE, (path for path, _ in fields["stake"].get("core", ())), entry)
+            case "ClaimGranted":
+                self._mention(CLAIM, [str(fields["claim"])], entry)
+                self._mention(FILE, _claimed(fields) if fields["explicit"] else (), entry)
+            case "WorkStarted":
+                self._open(entry, _WORK)
             case "ClaimsReleased" if entry.kind == kinds.OVERRIDE:
                 self._overridden(entry, fields["claims"])
             case "MailPosted" | "ClaimsHandedOver":
@@ -172,8 +177,10 @@ class Folder:
 
     def _overridden(self, entry: Entry, claims: list[int]) -> None:
         for claim in claims:
-            self._mention(AGENT, (self._asked(claim) or ())[:1], entry)
-            self._mention_as(claim, entry)
+            grant = self._one("SELECT moment FROM mentions WHERE facet = ? AND name = ?", CLAIM, str(claim))
+            if granted := grant and self._origin.event(position_of(grant)):
+                self._mention(AGENT, [granted.fields["agent"]], entry)
+                self._mention(FILE, _claimed(granted.fields), entry)
 
     def _open(self, entry: Entry, call: str, ref: str | None = None) -> None:
         entry.ref = ref
@@ -192,7 +199,7 @@ class Folder:
         edit = recorded.event
         if not isinstance(edit, EditMade):
             return
-        opened, began = self._opening(entry, edit.call) or (None, entry.time)
+        opened, began = self._opening(entry, edit.call) or self._opening(entry, _WORK) or (None, entry.time)
         entry.ref = edit.call
         if edit.means == "tool":
             self._close(entry, edit.call)
@@ -288,14 +295,15 @@ class Folder:
     def _mention_as(self, request: int | None, entry: Entry) -> None:
         """A verdict is about the files of its request."""
         fields = asked.fields if (asked := self._origin.event(request or 0)) else {}
-        paths = [file["path"] for file in fields.get("files", ())] + [
-            key[0] for key in fields.get("stake", {}).get("core", ())
-        ]
-        self._mention(FILE, paths, entry)
+        self._mention(FILE, [file["path"] for file in fields.get("files", ())] + _claimed(fields), entry)
 
     def _one(self, query: str, *values: object) -> Any:
         row = self._run(query, values).fetchone()
         return row and row[0]
+
+
+def _claimed(fields: Fields) -> list[str]:
+    return [path for path, _ in fields.get("stake", {}).get("core", ())]
 
 
 def _text(fields: Fields, name: str) -> str | None:

@@ -6,6 +6,8 @@ ROUTINE = "routine"
 """Bookkeeping, and requests whose results say the same. Only a replay shows these."""
 PROMPT, REPLY, CALL, EDIT, UNOWNED, SESSION = "prompt", "reply", "call", "edit", "unowned", "session"
 DECISION, COMMIT, DENIAL, OVERRIDE, OTHER = "decision", "commit", "denial", "override", "other"
+STORE = "store"
+"""These concern every repository."""
 
 _TYPES = {
     PROMPT: "Prompted",
@@ -22,6 +24,7 @@ _TYPES = {
     "note": "NoteMerged EntryForgotten",
     "run": """RunPlanned TaskAssigned TaskDeferred WorkStarted WorkSubmitted AttemptReported AttemptFailed TaskPassed
         TaskFailed TaskBlocked CancelOrdered RunEnded""",
+    STORE: "BlobsErased BlobsPruned LogCompacted LogRestored HoldPlaced HoldReleased KeyChanged CheckpointWritten",
     ROUTINE: """ActivityReported AgentJoined AgentSeen CallBound MailSent MailCursorMoved ClaimsRenewed EditProposed
         EditPassed EditAnnounced ShellStarted ShellEnded CodeChanged CodeRead EntryMarked EntriesShown EntryOffered
         CheckoutIndexed CheckoutBound RepositoryRegistered LeaseTaken LeaseEnded LeaseRenewed RequestStarted

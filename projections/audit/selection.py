@@ -60,7 +60,7 @@ def paths_of(record: Record, repository: str | None, path: str) -> list[str]:
 def _condition(record: Record, selection: Selection) -> tuple[str, list[object]]:
     parts: list[tuple[str, list[object]]] = [("moment > ?", [moment_of(selection.after)])]
     tests = {
-        "repository = ?": selection.repository,
+        f"(repository = ? OR kind = '{kinds.STORE}')": selection.repository,
         "task = ?": selection.task,
         "run = ?": selection.run,
         "time >= ?": selection.since,

@@ -48,9 +48,9 @@ FOLDED = tuple(
     line.split()[2] for line in SCHEMA.splitlines() if line.startswith("CREATE TABLE") and " hunks " not in line
 )
 
-FILE, AGENT, SYMBOL, DECIDED, REVISED = "file", "agent", "symbol", "decided", "revised"
+FILE, AGENT, SYMBOL, DECIDED, REVISED, CLAIM = "file", "agent", "symbol", "decided", "revised", "claim"
 """The facets of `mentions`: a path; an agent that it befell; the last part of a changed symbol's name; a path that a
-decision is about; the id of an entry that it supersedes or forgets."""
+decision is about; the id of an entry that it supersedes or forgets; the id of a claim that it grants."""
 
 
 def moment_of(position: int) -> int:

@@ -34,6 +34,7 @@ class AuditView:
         self._origin = origin
         self._writable = writable
         self._progress = progress
+        self._damage: list[str] = []
         self._file = store.views_folder / FOLDER / f"{origin.name}.sqlite"
 
     def ask(self, question: Callable[[Record], Result]) -> Result:
@@ -41,7 +42,9 @@ class AuditView:
         with self._store.lock(f"audit-{self._origin.name}") if self._writable else nullcontext():
             try:
                 return self._answer(self._stored(), question)
-            except (_Foreign, sqlite3.DatabaseError):
+            except (_Foreign, sqlite3.DatabaseError) as fault:
+                is_damage = isinstance(fault, sqlite3.DatabaseError) and self._file.exists()
+                self._damage += [f"damaged, and now rebuilt: {fault}"] * is_damage
                 try:
                     return self._answer(self._new(), question)
                 except sqlite3.OperationalError as error:
@@ -67,7 +70,8 @@ class AuditView:
                 except sqlite3.DatabaseError as error:
                     return [f"damaged: {error}"]
 
-        return self.ask(compare)
+        tables = self.ask(compare)
+        return self._damage + tables
 
     def _answer(self, tables: sqlite3.Connection, question: Callable[[Record], Result]) -> Result:
         with closing(tables):

@@ -9,7 +9,7 @@ from ...kernels.gate import keys
 from ...projections.audit import kinds
 from ...projections.audit.folding import Entry
 from ...projections.audit.record import Record
-from ...projections.audit.tables import moment_of, position_of
+from ...projections.audit.tables import CLAIM, moment_of, position_of
 from ..answer import Row
 from ..history.points import iso
 from ..memory.shelf import quoted
@@ -87,10 +87,10 @@ class _Teller:
         return f"{fields['why']}: {self.claims(fields)}"
 
     def claims(self, fields: Fields) -> str:
-        asked = filter(None, map(self._record.origin.event, fields["claims"]))
-        return listed(
-            [f"the claim of {each.actor} on {_keys(each.fields.get('stake', {}).get('core', ()))}" for each in asked]
-        )
+        query = "SELECT moment FROM mentions WHERE facet = ? AND name = ?"
+        moments = (self._record.value(query, CLAIM, str(claim)) for claim in fields["claims"])
+        grants = (self._record.fields(moment) for moment in moments if moment)
+        return listed([f"the claim of {each['agent']} on {_keys(each['stake'].get('core', ()))}" for each in grants])
 
     def recorded(self, fields: Fields) -> str:
         entry = fields["entry"]
@@ -181,5 +181,5 @@ _TELLERS: dict[str, Callable[[_Teller, Fields], str]] = {
     "TaskBlocked": lambda t, f: f"blocked: {t.quote(f['reason'])}",
     "CancelOrdered": lambda _, f: f"cancelled by {f['by']}",
     "RunEnded": lambda _, f: f["how"],
-    "BlobsErased": lambda t, f: f"{len(f['blobs'])} blobs were erased: {t.quote(f['reason'])}",
+    "BlobsErased": lambda t, f: f"{len(f['blobs'])} blobs were erased {t.quote(f['reason'])}",
 }

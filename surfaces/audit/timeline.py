@@ -31,6 +31,8 @@ def timeline(session: Session, selection: Selection, limit: int, newest_first: b
         raise WakelineError(f"there is no position @{selection.after}; the log runs from @1 to @{session.log.head}")
     is_someones = any(each is not None for each in (selection.agent, selection.session, selection.task, selection.run))
     if selection.path is not None:
+        if not selection.path.isprintable():
+            raise WakelineError(f"{selection.path!r} is no path that the log could hold")
         path = session.tree.relative(selection.path)
         selection = replace(selection, path=None if path == "." else path, repository=session.checkout.repository)
     elif not is_someones:

@@ -11,7 +11,7 @@ from ...kernels.redaction import mask, redact
 from ...kernels.redaction.files import holds_credentials
 from ...projections.audit.lineage import Lineage, Touch, Tracer
 from ...projections.audit.record import Change, Record
-from ...projections.audit.tables import SYMBOL, position_of
+from ...projections.audit.tables import FILE, SYMBOL, position_of
 from ...projections.graph import lookup
 from ...workspace.commit_log import Blamed
 from ...workspace.settings import Settings
@@ -130,7 +130,17 @@ def _explained(
     notes = [_loss(change) for change in dict.fromkeys(found.lost.values())]
     if found.lost and (suspects := _suspects(record, found)):
         notes.append(f"the edits of this file up to then: {suspects}; `wakeline timeline --file` lists them all")
+    if any(not row["agent"] for row in rows) and (tellers := _told_of(session, record, subject.path)):
+        notes.append(f"imported transcripts tell of edits of this file, but not of which lines: {tellers}")
     return rows, len(items), notes
+
+
+def _told_of(session: Session, record: Record, path: str) -> str:
+    mentioned = "moment IN (SELECT moment FROM mentions WHERE facet = ? AND name = ?)"
+    # Only an edit that a hook or a command logged has a call.
+    condition = f"{mentioned} AND +kind = 'edit' AND ref IS NULL AND +repository = ? ORDER BY moment DESC"
+    edits = record.entries(condition, FILE, path, session.checkout.repository)
+    return wording.listed(list(dict.fromkeys(edit.agent or "" for edit in edits)))
 
 
 def _ask_git(

@@ -2,7 +2,7 @@
 
 from ...errors import Ambiguous, NotFound
 from ...events import sessions as events
-from ...events.agents import agent_stream
+from ...events.agents import agent_stream, description_stream
 from ...events.chat import IMPORTER
 from ...events.event import Recorded
 from ...events.log import Log
@@ -35,6 +35,8 @@ def sessions(session: Session, limit: int) -> Answer:
         opening = log.read_stream(stream, 0, STEPS_READ_FOR_A_TITLE if number < limit or not limit else 0)
         prompt = next((event.text for each in opening if isinstance(event := each.event, events.Prompted)), None)
         row = {"agent": agent.id, "host": agent.last.host or None, "time": seen // 10**9}
+        described = last.fields if (last := log.last(description_stream(agent.id))) else {}
+        row |= {name: described.get(name) or None for name in ("user", "machine", "model")}
         rows.append(row | {"steps": log.stream_version(stream), "prompt": session.shelf.prose(prompt)})
     return Answer(
         header=[] if rows else ["no sessions yet; the hooks record them, and `wakeline import` reads earlier ones"],
@@ -103,4 +105,5 @@ def _described(session: Session, recorded: Recorded) -> tuple[str, str] | None:
 
 def _session_line(row: Row) -> str:
     prompt = f" {quoted(row['prompt'], 80)}" if row["prompt"] else ""
-    return f"{row['agent']} {row['host'] or 'command line'}, {age(row['time'])}, {row['steps']} steps{prompt}"
+    model = f" ({row['model']})" if row["model"] else ""
+    return f"{row['agent']} {row['host'] or 'command line'}{model}, {age(row['time'])}, {row['steps']} steps{prompt}"

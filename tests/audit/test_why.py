@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from support.audit import by_hand, edit, line_of, live_commits, writer
+from support.authorship import by_hand, edit, line_of, live_commits, writer
 from support.hooks import CART, PRICES, Claude
 from support.repo import Repo
 
@@ -29,6 +29,7 @@ def test_a_line_leads_to_its_session_call_prompt_task_decision_and_blast_zone(sh
     assert [(each["id"], each["why"]) for each in row["decisions"]] == [(decision, "the law")]
     assert row["blast_zone"] == [{"path": PRICES, "symbol": "gross"}]
     assert "-    return amount * 2\n+    return amount * 3" in row["diff"]
+    assert [(each["agent"], each["model"]) for each in shop.json("sessions")["results"]] == [("ann", "opus")]
     text = shop.text("why", f"{PRICES}:4")
     assert all(part in text for part in ("by ann", "Raise the tax", "the law", f"{PRICES}::gross", "model opus"))
 
