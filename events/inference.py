@@ -33,7 +33,7 @@ class InferenceCompleted(Event, frozen=True):
     reply: bytes
     """The hash of a prose blob."""
     sealed: bytes | None
-    """The hash of the exact reply, encrypted for the asker, if redaction changed it."""
+    """If redaction changed the reply, the hash of a prose blob: the exact reply, encrypted for the asker, in Base64."""
     prompt_tokens: int
     completion_tokens: int
     truncated: bool

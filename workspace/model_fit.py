@@ -105,7 +105,13 @@ def size_of(model: str) -> Size | None:
 
 
 def allowed_gpus(settings: ModelSettings) -> list[Gpu]:
-    return [gpu for gpu in all_gpus() if gpu.index in settings.gpus] if settings.gpus else visible_gpus()
+    """The settings come before the environment. Where no GPU can be measured, declared ones are taken on trust."""
+    if not settings.gpus:
+        return visible_gpus()
+    found = {gpu.index: gpu for gpu in all_gpus()}
+    if found and (missing := set(settings.gpus) - found.keys()):
+        raise WakelineError(f"`gpus` in [model]: there is no GPU {min(missing)}; the GPUs are {list(found)}")
+    return [found[index] for index in settings.gpus if found]
 
 
 def place(settings: ModelSettings, gpus: Sequence[Gpu]) -> Placement:

@@ -25,7 +25,7 @@ class ModelSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """For each replica."""
     gpus: tuple[Annotated[int, Meta(ge=0)], ...] = ()
     gpus_per_replica: Annotated[int, Meta(ge=1)] = 1
-    vllm: str = "vllm"
+    vllm: Annotated[str, Meta(min_length=1)] = "vllm"
     vllm_arguments: tuple[str, ...] = ()
     start_seconds: Annotated[int, Meta(ge=1)] = 1800
 

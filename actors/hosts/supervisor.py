@@ -91,7 +91,7 @@ def _supervise(store: Store, plan: Plan, model: ModelPlan | None, ending: ExitSt
     from .ray_replicas import Replicas
 
     # LMDB belongs to one machine.
-    on_this_node = {"label_selector": {"ray.io/node-id": ray.get_runtime_context().get_node_id()}}
+    on_this_node: dict[str, Any] = {"label_selector": {"ray.io/node-id": ray.get_runtime_context().get_node_id()}}
     # Ray restarts a killed actor, but calls `serve` again only if its tasks are retried too.
     remote: Any = ray.remote(num_cpus=0, max_restarts=-1, max_task_retries=-1, **on_this_node)(RayHost)
     hosts = {name: remote.remote() for name in plan.actors}

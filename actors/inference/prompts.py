@@ -9,6 +9,7 @@ import hmac
 import json
 import os
 import re
+from base64 import b64decode, b64encode
 from contextlib import suppress
 from typing import Any
 
@@ -16,14 +17,13 @@ import msgspec
 from cryptography.hazmat.primitives import hpke
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
 
-from ...events.blobs import Packed, pack
+from ...events.blobs import Packed
 from ...events.prose import pack_redacted
 from ...kernels.redaction import redact, secret_spans
 
-KNOWN_CHARACTERS_MIN = 8
-"""A secret of this length is hidden wherever it appears again. A shorter one may be an ordinary word."""
-
 _SUITE = hpke.Suite(hpke.KEM.X25519, hpke.KDF.HKDF_SHA256, hpke.AEAD.AES_256_GCM)
+_UNMISTAKABLE = re.compile(r"(?=.*[A-Za-z])(?=.*\d).{8}|.{20}")
+"""Such a secret is hidden wherever it appears again. Another may be a word that the code needs, such as `postgres`."""
 _PLACEHOLDER = re.compile(r"\[redacted-[0-9a-f]{8}\]")
 
 
@@ -47,8 +47,8 @@ class Veil:
         schema = json.loads(self._hide_found(json.dumps(prompt.schema)))
         return pack_redacted(msgspec.json.encode(Prompt(messages, schema)).decode())
 
-    def unseal(self, sealed: bytes) -> str:
-        return _SUITE.decrypt(sealed, self._private_key).decode()
+    def unseal(self, sealed: str) -> str:
+        return _SUITE.decrypt(b64decode(sealed), self._private_key).decode()
 
     def restore(self, reply: str) -> str:
         """In a reply that is JSON, a secret is quoted as JSON."""
@@ -73,8 +73,8 @@ class Veil:
 
     def _hide_known(self, text: str) -> str:
         """A restored reply comes back in the next prompt, perhaps without the words that gave its secret away."""
-        for placeholder, secret in list(self._secrets.items()):
-            if len(secret) >= KNOWN_CHARACTERS_MIN and secret not in placeholder:
+        for placeholder, secret in sorted(self._secrets.copy().items(), key=lambda pair: -len(pair[1])):
+            if _UNMISTAKABLE.match(secret):
                 text = text.replace(secret, placeholder)
         return text
 
@@ -85,4 +85,4 @@ def pack_reply(text: str, public_key: bytes) -> tuple[Packed, Packed | None]:
     if redacted == text:
         return pack_redacted(text), None
     sealed = _SUITE.encrypt(text.encode(), X25519PublicKey.from_public_bytes(public_key))
-    return pack_redacted(redacted), pack(sealed)
+    return pack_redacted(redacted), pack_redacted(b64encode(sealed).decode())

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -17,12 +18,14 @@ from ...errors import WakelineError
 from ...workspace.gpus import Gpu, visible_gpus
 from ...workspace.model_fit import usable_share
 from ...workspace.model_settings import ModelSettings
-from .endpoint import Endpoint, Reply, Unreachable, client
+from .endpoint import Endpoint, Reply, client
 from .prompts import Prompt
 
 POLL_SECONDS = 0.25
 STOP_SECONDS = 6
 OUTPUT_BYTES_MAX = 1 << 16
+# vLLM quotes harmless errors, such as that of an optional import, in its warnings.
+_ERROR = re.compile(r"(?!.*\b(?:INFO|WARNING)\b).*[Ee]rror: ")
 
 # When our end of the pipe closes, as it does even under SIGKILL, this ends the server's whole process group.
 # It is the server's child and not ours, because Ray kills a worker's own children when the worker exits.
@@ -87,11 +90,10 @@ class VllmServer(Endpoint):
     async def complete(self, prompt: Prompt, max_tokens: int, temperature: float) -> Reply:
         try:
             return await super().complete(prompt, max_tokens, temperature)
-        except WakelineError as error:
-            if isinstance(error, Unreachable) or not await self._is_healthy():
+        except WakelineError:
+            if not await self._is_healthy():
                 # The request is not at fault. It is left open for the next replica, as this one is about to end.
-                with suppress(ProcessLookupError):
-                    self._process.kill()
+                self._process.kill()
                 await asyncio.Future[None]()
             raise
 
@@ -107,7 +109,7 @@ class VllmServer(Endpoint):
             text = output.read().decode(errors="replace")
         print(text, file=sys.stderr, flush=True)
         lines = text.strip().splitlines() or ["it printed nothing"]
-        return self._quoted(next((line for line in lines if "Error: " in line or "error: " in line), lines[-1]))
+        return self._quoted(next(filter(_ERROR.match, lines), lines[-1]))
 
 
 @asynccontextmanager

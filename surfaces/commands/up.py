@@ -9,12 +9,15 @@ Example: wakeline up
 import argparse
 
 from ...actors.hosts.cluster import ModelPlan, up
+from ...actors.hosts.replicas import replicas_on_ray
 from ...errors import WakelineError
 from ...events.log import Log
+from ...projections.inference import Queue
 from ...workspace.model_settings import ModelSettings
 from ...workspace.store import Store
 from ..answer import Answer
 from ..hosting import actors_section, replicas_section
+from ..inference.model import RESTART
 from ..inference.serving import await_replicas, plan_of
 
 
@@ -37,4 +40,7 @@ def run(args: argparse.Namespace) -> Answer:
 
     up(store, log, model=model)
     await_replicas(store, log)
+    served = {state.plan.pool for state in replicas_on_ray(store, Queue.of(store, log))}
+    if settings.is_set and settings.pool not in served and not notes:
+        notes.append(f"Ray was up before this model was set; {RESTART}")
     return Answer(sections=[actors_section(store, log), replicas_section(store, log)], notes=notes)

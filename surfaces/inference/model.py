@@ -187,10 +187,9 @@ class Model:
     def _result(self, pending: _Pending, outcome: Recorded) -> Completion | WakelineError:
         match event := outcome.event:
             case InferenceCompleted():
-                sealed = event.sealed and self._log.blobs.get(event.sealed)
-                text = self._veil.unseal(sealed) if sealed else get_prose(self._log.blobs, event.reply)
-                if not sealed and (event.sealed or text == ERASED):
+                if (text := get_prose(self._log.blobs, event.sealed or event.reply)) == ERASED:
                     return WakelineError("the model's reply has been erased")
+                text = self._veil.unseal(text) if event.sealed else text
                 tokens = event.prompt_tokens, event.completion_tokens
                 return Completion(self._veil.restore(text), *tokens, event.truncated, event.model, outcome.position)
             case InferenceFailed("cancelled"):
@@ -212,7 +211,7 @@ class Model:
                 if working := sum(not state.failure for state in ours):
                     return working
                 if ours:
-                    raise WakelineError(f"{get_prose(self._log.blobs, ours[0].failure)}; {RESTART}")
+                    raise WakelineError(get_prose(self._log.blobs, ours[0].failure))
                 start = RESTART if on_ray else "`wakeline up` starts them"
                 raise WakelineError(f"no replica serves {self.settings.name}; {start}")
             if not any(state.is_running(time.time_ns()) for state in ours):

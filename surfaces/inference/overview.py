@@ -1,12 +1,13 @@
 """`wakeline model`: set the model, and say what is set, what fits, whether it answers and what it has used."""
 
 import os
+import time
 
 import msgspec
 
 from ...actors.hosts.replicas import replicas_on_ray
 from ...errors import WakelineError
-from ...projections.inference import Queue
+from ...projections.inference import Queue, ReplicaState
 from ...workspace.model_fit import GIB, allowed_gpus, recommended
 from ...workspace.model_settings import VARIABLES, ModelSettings
 from ...workspace.settings import STORE_SETTINGS_FILE, store_table
@@ -48,9 +49,10 @@ def describe(session: Asker, start: bool = False) -> Answer:
     settings = ModelSettings.of(store.root)
     gpus = allowed_gpus(settings)
     # Once replicas run, the memory that is not free is largely theirs.
-    running = any(state.report and state.report.gpus for state in replicas_on_ray(store, Queue.of(store, log)))
+    replicas = replicas_on_ray(store, Queue.of(store, log))
+    running = any(state.report and state.report.gpus for state in replicas)
     best = None if running else recommended(gpus, settings.gpus_per_replica)
-    answers, verdict = _verdict(session, settings, start, running)
+    answers, verdict = _verdict(session, settings, start, replicas)
     header = [f"model: {settings.name or ('the only one that the server has' if settings.endpoint else 'none is set')}"]
     if settings.is_set:
         header += [f"served by: {settings.endpoint or 'vLLM'}", verdict]
@@ -75,12 +77,16 @@ def describe(session: Asker, start: bool = False) -> Answer:
     return Answer(fields, header, sections, exit_code=int(answers is False))
 
 
-def _verdict(session: Asker, settings: ModelSettings, start: bool, running: bool) -> tuple[bool | None, str]:
+def _verdict(
+    session: Asker, settings: ModelSettings, start: bool, replicas: list[ReplicaState]
+) -> tuple[bool | None, str]:
     """Whether it answers, which is None if it was not asked; and that in words."""
     if not settings.is_set:
         return None, ""
+    if not (start or settings.endpoint) and any(state.is_loading(time.time_ns()) for state in replicas):
+        return None, "it is loading"
     try:
-        if not (start or running or settings.endpoint):
+        if not (start or replicas or settings.endpoint):
             gpus = ", ".join(map(str, plan_of(settings).placement.gpus))
             return None, f"not running; it would take GPU {gpus}, and `wakeline model --check` tries that"
         with serving(session):
@@ -91,11 +97,11 @@ def _verdict(session: Asker, settings: ModelSettings, start: bool, running: bool
 
 def _put(document: TomlDocument, key: str, value: str) -> None:
     if value and "model" not in document.data:
-        document.put(["model"], {key: value})
+        document.put(("model",), {key: value})
     elif value:
-        document.put(["model", key], value)
+        document.put(("model", key), value)
     elif key in document.data.get("model", {}):
-        document.delete(["model", key])
+        document.delete(("model", key))
 
 
 def _gpu_line(row: Row) -> str:

@@ -120,6 +120,21 @@ def test_code_survives_redaction_both_ways_and_no_secret_is_stored(session, serv
     assert invented.encode() not in stored
 
 
+def test_a_secret_that_is_an_ordinary_word_is_hidden_only_where_it_is_one(served):
+    model, server = served(lambda call: call.last)
+    code = 'URL = "postgres://app:blueberry@db.internal/shop"\nclass blueberry: ...'
+    assert model.complete(said(code)).text == code
+    assert [("blueberry" in line) for line in server.calls[0].last.splitlines()] == [False, True]
+
+
+def test_a_prompt_and_its_reply_can_be_erased(repo, session, served):
+    model, _ = served(lambda call: call.last)
+    model.complete(said("the launch is on the ninth"))
+    assert repo.call("audit", "erase", "--text-from", "-", stdin="launch is on the ninth").returncode == 0
+    assert b"ninth" not in stored_text(session.log)
+    assert repo.call("audit", "verify").returncode == 0
+
+
 def test_the_key_is_sent_but_never_logged_and_a_proxy_is_not_used(session, served, monkeypatch):
     monkeypatch.setenv("WAKELINE_MODEL_KEY", "plainword")
     with scripted_model([]) as proxy:

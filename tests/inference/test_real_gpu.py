@@ -15,6 +15,7 @@ from contextlib import contextmanager
 
 import pytest
 
+from wakeline.errors import WakelineError
 from wakeline.workspace import gpus, model_fit
 from wakeline.workspace.model_fit import GIB
 from wakeline.workspace.model_settings import ModelSettings
@@ -74,7 +75,7 @@ def test_the_recommendation_follows_the_free_memory(monkeypatch):
         crowded = gpus.visible_gpus()[0]
     print(f"a CUDA context took {(3 * GIB - crowded.free_bytes) / GIB:.2f} GiB")
     assert 3 * GIB - model_fit.DRIVER_BYTES <= crowded.free_bytes <= 3 * GIB
-    with pytest.raises(model_fit.WakelineError, match="needs about"):
+    with pytest.raises(WakelineError, match="needs about"):
         model_fit.place(ModelSettings(name), [crowded])
 
 

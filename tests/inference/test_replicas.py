@@ -20,7 +20,9 @@ from wakeline.surfaces.inference import Model, Question, serving
 
 
 @pytest.fixture
-def declare(session, tmp_path):
+def declare(session, tmp_path, monkeypatch):
+    monkeypatch.setattr("wakeline.workspace.model_fit.all_gpus", list)  # Real ones would contradict the declared.
+
     def write(lines):
         text = f'[model]\nname = "org/model"\nvllm = "{scripted_vllm(tmp_path)}"\n{lines}\n'
         (session.store.root / "settings.toml").write_text(text)

@@ -126,6 +126,7 @@ def scripted_vllm(folder):
 
 def _serve_like_vllm(folder, arguments):
     if (folder / "broken").exists():
+        print("WARNING no triton: ImportError: harmless", flush=True)
         sys.exit("ValueError: the weights are broken\nRuntimeError: Engine core initialization failed")
     # Like the real one, it has an engine in a child process.
     engine = subprocess.Popen(["sleep", "600"])

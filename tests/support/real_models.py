@@ -40,5 +40,5 @@ def assert_survives_bad_requests(model):
         model.complete(said("word " * 200_000), max_tokens=4)
     endless = {"type": "array", "items": {"type": "integer"}, "minItems": 1500}
     with pytest.raises(WakelineError, match="did not answer within"):
-        model.complete(said("Count."), schema=endless, max_tokens=3500, timeout_seconds=1)
+        model.complete(said("Count."), schema=endless, max_tokens=3500, timeout_seconds=0.5)
     assert model.complete(said("Hello."), max_tokens=4).text

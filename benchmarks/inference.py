@@ -1,0 +1,63 @@
+"""What the log adds to a request to a model: a server that answers at once is asked directly, and through Wakeline.
+
+Usage: python benchmarks/inference.py [--ray]
+"""
+
+# pyright: reportMissingImports=false
+
+import os
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from types import SimpleNamespace
+
+import httpx2
+
+sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
+
+from support.models import said, scripted_model
+from wakeline.actors.hosts import cluster
+from wakeline.events.log import Log
+from wakeline.surfaces.inference import Question, serving
+from wakeline.surfaces.inference.serving import plan_of
+from wakeline.workspace.model_settings import ModelSettings
+from wakeline.workspace.store import Store
+
+PROMPT = said(Path(cluster.__file__).read_text()[:8000])
+REQUESTS = 200
+
+
+def median_ms(ask: Callable[[], object]) -> float:
+    def timed() -> float:
+        start = time.perf_counter()
+        ask()
+        return time.perf_counter() - start
+
+    return 1000 * statistics.median(timed() for _ in range(REQUESTS))
+
+
+def main() -> None:
+    with ExitStack() as stack:
+        server = stack.enter_context(scripted_model(lambda call: "done"))
+        os.environ.update(server.environment)
+        store = Store.locate(stack.enter_context(tempfile.TemporaryDirectory()))
+        log = Log.open(store.log_folder)
+        if "--ray" in sys.argv:
+            stack.callback(cluster.down, store, log, "benchmark")
+            cluster.up(store, log, model=lambda: plan_of(ModelSettings.of(store.root)))
+        model = stack.enter_context(serving(SimpleNamespace(store=store, log=log, actor="benchmark")))
+        http = stack.enter_context(httpx2.Client(base_url=server.url, trust_env=False))
+        direct = median_ms(lambda: http.post("chat/completions", json={"messages": PROMPT}))
+        print(f"one at a time: {median_ms(lambda: model.complete(PROMPT)):.1f} ms; directly, {direct:.1f} ms")
+        start, cpu = time.perf_counter(), time.process_time()
+        done = sum(result.text == "done" for _, result in model.complete_many([Question(PROMPT)] * REQUESTS))
+        rate, cpu_ms = done / (time.perf_counter() - start), 1000 * (time.process_time() - cpu) / done
+        print(f"32 in flight: {rate:.0f} a second; {cpu_ms:.1f} ms of this process's CPU for each")
+
+
+if __name__ == "__main__":
+    main()
