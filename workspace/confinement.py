@@ -1,4 +1,4 @@
-"""Runs what a stranger may have written in a child process: the parent caps it, and the child gives up its rights."""
+"""Runs untrusted input in a child process: the parent caps it, and the child gives up its rights."""
 
 import ctypes
 import os
@@ -29,8 +29,7 @@ class Stopped(WakelineError):
 
 def run_capped(command: Sequence[str], request: bytes, seconds: float, megabytes: int) -> bytes:
     """What it printed. Resident memory is watched, since no limit on address space suits one that maps gigabytes."""
-    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen(command, **pipes) as child:  # pyright: ignore[reportCallIssue, reportArgumentType]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
         try:
             output, errors = _watched(child, request, seconds, megabytes)
         finally:
@@ -87,14 +86,14 @@ def open_nothing_more() -> None:
 
 
 def _watched(child: subprocess.Popen[bytes], request: bytes, seconds: float, megabytes: int) -> tuple[bytes, bytes]:
+    import psutil
+
     end = time.monotonic() + seconds
     assert child.stdin
     # `communicate` sends no more of its input once it has timed out.
     with suppress(BrokenPipeError), child.stdin:
         child.stdin.write(request)
     child.stdin = None
-    import psutil
-
     while time.monotonic() < end:
         with suppress(subprocess.TimeoutExpired):
             return child.communicate(timeout=POLL_SECONDS)

@@ -1,6 +1,7 @@
 """Groups of nodes that belong together, whichever way their edges lead."""
 
 import warnings
+from typing import Any
 
 import numpy as np
 
@@ -21,7 +22,7 @@ def communities(graph: Digraph) -> Ints:
         (str(one), str(other), float(weight)) for (one, other), weight in zip(edges.pairs, edges.weights, strict=True)
     ]
     if named:
-        found = graspologic_native.leiden(named, iterations=3, seed=SEED)[1]
+        found = graspologic_native.leiden(named, iterations=3, seed=SEED)[1]  # pyright: ignore[reportAttributeAccessIssue]
         labels[list(map(int, found))] = list(found.values())
     return largest_first(labels)
 
@@ -37,7 +38,7 @@ def core_numbers(graph: Digraph) -> Ints:
     """For each node, the greatest k such that it is in a group whose members all have k neighbours within it."""
     import rustworkx
 
-    cores = rustworkx.graph_core_number(graph.as_undirected())
+    cores: Any = rustworkx.graph_core_number(graph.as_undirected())
     return np.array([cores[node] for node in range(graph.size)], np.int64)
 
 

@@ -26,13 +26,15 @@ from .statement import Statement
 
 FOLDER = "cypher"
 STATES_KEPT = 4
+ROWS_MAX = 100_000
 LOAD_SECONDS = 600
 LOAD_MEGABYTES = 4096
 
 
 class Limits(NamedTuple):
-    seconds: float = 10
+    seconds: float = 20
     megabytes: int = 1024
+    rows: int = ROWS_MAX
 
 
 class Result(NamedTuple):
@@ -123,4 +125,6 @@ def _load(file: Path, statements: list[str], rows: Rows) -> None:
 
 def _child(limits: Limits, **request: object) -> dict[str, Any]:
     command = [sys.executable, "-P", "-m", f"{__package__}.engine"]
-    return json.loads(run_capped(command, json.dumps(request | limits._asdict()).encode(), *limits))
+    return json.loads(
+        run_capped(command, json.dumps(request | limits._asdict()).encode(), limits.seconds, limits.megabytes)
+    )

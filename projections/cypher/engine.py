@@ -14,11 +14,10 @@ import ladybug
 
 from ...workspace.confinement import allow_only_reading, end_within, open_nothing_more
 
-ROWS_MAX = 100_000
 DATABASE_BYTES_MAX = 1 << 35
 
 
-def load(file: str, statements: list[str], megabytes: int) -> dict[str, Any]:
+def load(file: str, statements: list[str], megabytes: int, **_: int) -> dict[str, Any]:
     os.chdir(os.path.dirname(file))
     with _opened(file, megabytes, read_only=False) as database, ladybug.Connection(database) as connection:
         for statement in statements:
@@ -26,7 +25,7 @@ def load(file: str, statements: list[str], megabytes: int) -> dict[str, Any]:
     return {}
 
 
-def ask(file: str, text: str, parameters: dict[str, Any], megabytes: int) -> dict[str, Any]:
+def ask(file: str, text: str, parameters: dict[str, Any], megabytes: int, rows: int) -> dict[str, Any]:
     # This loads the native library, which could not be read later.
     ladybug.Database.get_version()
     # Opening starts the threads that do the work, so it comes after Landlock and before the last door is shut.
@@ -36,10 +35,10 @@ def ask(file: str, text: str, parameters: dict[str, Any], megabytes: int) -> dic
     try:
         result = connection.execute(text, parameters)
         result = result[-1] if isinstance(result, list) else result
-        rows = _plain(result.get_n(ROWS_MAX))
+        found = _plain(result.get_n(rows))
     except (RuntimeError, ValueError, OverflowError, TypeError) as error:
         return {"error": str(error)}
-    return {"columns": result.get_column_names(), "rows": rows, "total": result.get_num_tuples()}
+    return {"columns": result.get_column_names(), "rows": found, "total": result.get_num_tuples()}
 
 
 def _opened(file: str, megabytes: int, read_only: bool) -> ladybug.Database:

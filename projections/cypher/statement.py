@@ -26,7 +26,7 @@ _READS_ONLY = "a query can only read the graph"
 _PARSER_PLACE = re.compile(r" ?\(line: (\d+), offset: (\d+)\)\n")
 _CULPRITS = re.compile(
     r"Table (?P<table>.+) does not exist|Cannot find property (?P<property>.+) for |Variable (.+) is not in scope"
-    r"|[Ff]unction (\w+) (?:does not exist|did not receive)|^(\w+) has data type"
+    r"|[Ff]unction (\w+) (?:does not exist|is not defined|did not receive)|^(\w+) has data type"
 )
 
 
@@ -92,7 +92,9 @@ class Statement:
             return self.error_at(start, f"syntax error ({detail})" if is_plain else "syntax error")
         if "read-only database" in complaint:
             return self.error_at(self._first(_WRITES) or 0, _READS_ONLY)
-        complaint = " ".join(complaint.split()).removesuffix(".")
+        complaint = " ".join(complaint.split()).partition(". You can install")[0].removesuffix(".")
+        if complaint.startswith("Cast failed") and self.parameters:
+            complaint += """; a parameter is read as JSON, so text that looks like a number is written '"12"'"""
         culprit = _CULPRITS.search(complaint)
         name = next(filter(None, culprit.groups())) if culprit else ""
         after = ":|" if culprit and culprit["table"] else ".{," if culprit and culprit["property"] else ""

@@ -11,7 +11,7 @@ from .state import keep_latest, state_of
 from .table import Table, tabulate
 
 FOLDER = "network"
-LAYOUT = 1
+LAYOUT = 2
 STATES_KEPT = 8
 
 _warm: WeakKeyDictionary[Graph, Table] = WeakKeyDictionary()

@@ -55,8 +55,11 @@ def tabulate(graph: Graph) -> Table:
         # In Python only a name marks a test, so the path has the last word.
         start, in_tests, marks_count = len(keys), is_test_path(path), not path.endswith(".py")
         starts.append(start)
-        for number, symbol in enumerate(graph.symbols(path), start):
-            is_marked = marks_count and bool(symbol.flags & facts.TEST)
+        own = graph.symbols(path)
+        # A module within a file that has a test, such as Rust's `mod tests`, is there for its tests.
+        suites = {each.parent for each in own if each.flags & facts.TEST and own[each.parent].kind == "module"} - {0}
+        for number, symbol in enumerate(own, start):
+            is_marked = marks_count and (bool(symbol.flags & facts.TEST) or number - start in suites)
             is_test = in_tests or is_marked or (number > start and symbols[start + symbol.parent][3])
             numbers[path, symbol.key] = number
             keys.append(symbol.key)

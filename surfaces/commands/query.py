@@ -9,7 +9,7 @@ import sys
 from typing import Any
 
 from ...errors import WakelineError
-from ...projections.cypher.database import Limits
+from ...projections.cypher.database import ROWS_MAX, Limits
 from ...workspace.text import as_utf8
 from ..answer import Answer
 from ..arguments import add_at, count
@@ -18,7 +18,7 @@ from ..structure import cypher
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    add, (seconds, megabytes) = parser.add_argument, cypher.DEFAULT_LIMITS
+    add, (seconds, megabytes, _) = parser.add_argument, cypher.DEFAULT_LIMITS
     add("text", metavar="CYPHER", nargs="?", help="one statement; - reads it from standard input")
     add("--schema", action="store_true", help="print the labels, the edges and their properties")
     add("--param", metavar="NAME=VALUE", type=parameter, action="append", default=[], help="$NAME: JSON, or else text")
@@ -44,6 +44,6 @@ def run(args: argparse.Namespace) -> Answer:
     if args.schema:
         return cypher.schema()
     text = as_utf8(sys.stdin.buffer.read()).decode() if args.text == "-" else args.text
-    parameters, limits = dict(args.param), Limits(args.timeout, args.memory)
+    parameters, limits = dict(args.param), Limits(args.timeout, args.memory, min(args.limit or ROWS_MAX, ROWS_MAX))
     cypher.checked(text, parameters, args.search, limits)
     return answer(args, lambda session: cypher.query(session, text, parameters, args.search, args.seeds, limits))

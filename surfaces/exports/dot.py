@@ -6,7 +6,7 @@ from .network import network
 
 
 def write(session: Session) -> bytes:
-    nodes, edges = network(session.graph)
+    nodes, edges = network(session)
     lines = [f"digraph {_quoted(session.repository_name)} {{", "  rankdir=LR;", "  node [shape=box];"]
     for number, node in enumerate(nodes):
         label, path, symbol = _quoted(node.symbol.qualified or node.path), _quoted(node.path), node.symbol

@@ -16,7 +16,7 @@ _NOT_XML = {0xFFFE: "\\ufffe", 0xFFFF: "\\uffff"}
 
 
 def write(session: Session) -> bytes:
-    nodes, edges = network(session.graph)
+    nodes, edges = network(session)
     output = io.StringIO()
     xml = XMLGenerator(output, "utf-8", short_empty_elements=True)
 

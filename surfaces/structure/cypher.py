@@ -6,7 +6,7 @@ from typing import Any
 
 from ...errors import WakelineError
 from ...projections.cypher import database
-from ...projections.cypher.database import Limits
+from ...projections.cypher.database import ROWS_MAX, Limits
 from ...projections.cypher.schema import TABLES
 from ...projections.cypher.statement import Statement
 from ..answer import Answer, Row, Section
@@ -41,6 +41,9 @@ def checked(text: str, parameters: Mapping[str, Any], search: str | None, limits
     if unused := given - statement.parameters.keys():
         advice = "; a search gives the ids of symbols, as in `WHERE s.id IN $seeds`" * (min(unused) == "seeds")
         raise WakelineError(f"the query does not use ${min(unused)}{advice}")
+    for name, value in parameters.items():
+        if not _fits(value):
+            raise WakelineError(f"${name} cannot be used: a list holds one type of value, and a whole number 64 bits")
     return statement
 
 
@@ -52,7 +55,7 @@ def query(
     seeds: int = SEEDS,
     limits: Limits = DEFAULT_LIMITS,
 ) -> Answer:
-    """With `search`, `$seeds` holds the ids of the symbols that it finds, best first."""
+    """With `search`, `$seeds` holds the ids of the symbols that it finds, best first. `limits.rows` are to be shown."""
     values, notes, memory = dict(parameters or {}), list[str](), {}
     statement = checked(text, values, search, limits)
     if search is not None:
@@ -69,10 +72,21 @@ def query(
         name if name not in result.columns[:at] else f"{name} #{at + 1}" for at, name in enumerate(result.columns)
     ]
     rows = [dict(zip(columns, row, strict=True)) for row in result.rows]
-    if is_cut := result.total > len(rows):
-        notes.append(f"only the first {len(rows):,} of {result.total:,} rows are kept; page with SKIP and LIMIT")
+    # Rows that the caller will not show are only counted.
+    rows += [{}] * (min(result.total, ROWS_MAX) - len(rows))
+    if is_cut := result.total > ROWS_MAX:
+        notes.append(f"only the first {ROWS_MAX:,} of {result.total:,} rows are kept; page with SKIP and LIMIT")
     fields = {"columns": columns, "truncated": is_cut}
     return Answer(fields, [] if rows else ["no rows"], [Section("results", rows, _line)], notes=notes)
+
+
+def _fits(value: Any) -> bool:
+    if isinstance(value, list):
+        types = {float if type(each) is int else type(each) for each in value if each is not None}
+        return len(types) <= 1 and all(map(_fits, value))
+    if isinstance(value, dict):
+        return all(map(_fits, value.values()))
+    return not isinstance(value, int) or value.bit_length() < 64
 
 
 def _seeds(session: Session, text: str, count: int) -> list[int]:

@@ -62,7 +62,7 @@ def bridges(study: Study) -> Finding:
     rows = [study.link_row(*pair, cuts_off=count) for pair, count in found]
     if not rows:
         return Finding(None, "no one edge holds two parts together")
-    text = f"is the only tie between {study.counted(rows[0]['cuts_off'])} and the rest, so they can be split off there"
+    text = f"is the only tie between {study.counted(rows[0]['cuts_off'])} and the rest"
     return Finding(rows[0], text, rows, "cuts off {cuts_off:,}".format_map)
 
 
@@ -94,7 +94,8 @@ def backbone(study: Study) -> Finding:
     if not rows:
         return Finding(None, "no two nodes are joined")
     share = sum(row["both_ways"] for row in rows) / edges.weights.sum()
-    text = f"is the tightest coupling; {len(rows):,} of {len(weights):,} ties keep all joined, with {share:.0%} of the sites"
+    text = f"is the tightest coupling; {len(rows):,} of {len(weights):,} ties keep all joined"
+    text += f", and have {share:.0%} of the sites"
     return Finding(
         rows[0], text, rows, lambda row: f"{row['both_ways']:,} both ways" * (row["both_ways"] > row["sites"])
     )

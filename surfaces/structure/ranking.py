@@ -34,7 +34,7 @@ def hubs(study: Study) -> Finding:
 
 def edge_betweenness(study: Study) -> Finding:
     scores, pairs = centrality.edge_betweenness(study.graph), study.graph.pairs
-    rows = [study.edge_row(*pairs[edge], score=_rounded(scores[edge])) for edge in ranked(scores).tolist()]
+    rows = [study.edge_row(*pairs[edge], score=_rounded(scores.item(edge))) for edge in ranked(scores).tolist()]
     if not rows:
         return Finding(None, "no two nodes are joined")
     text = f"is the busiest edge: {scores.max():,.0f} shortest paths run along it"
@@ -53,7 +53,8 @@ def instability(study: Study) -> Finding:
     ]
     if not rows:
         return Finding(None, f"no {study.noun} depends on one that is less stable than itself")
-    text = f"makes a stable {study.noun}, with {study.counted(rows[0]['dependents'], 'dependent')}, rest on an unstable one"
+    dependents = study.counted(rows[0]["dependents"], "dependent")
+    text = f"makes a stable {study.noun}, with {dependents}, rest on an unstable one"
     detail = "instability {source_instability:.2f} to {target_instability:.2f}, used by {dependents:,}".format_map
     return Finding(rows[0], f"{text}; {len(rows):,} of {len(pairs):,} edges lead that way", rows, detail)
 
@@ -61,7 +62,7 @@ def instability(study: Study) -> Finding:
 def _ranking(study: Study, scores: Floats, role: str) -> Finding:
     used_by, uses = study.graph.loopless.in_degrees.tolist(), study.graph.loopless.out_degrees.tolist()
     rows = [
-        study.node_row(node, score=_rounded(scores[node]), used_by=used_by[node], uses=uses[node])
+        study.node_row(node, score=_rounded(scores.item(node)), used_by=used_by[node], uses=uses[node])
         for node in ranked(scores).tolist()
     ]
     if not rows or not any(uses):

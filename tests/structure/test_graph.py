@@ -88,7 +88,8 @@ def test_an_edge_between_files_is_shown_by_its_import(app):
 
 def test_findings(app):
     assert app.json("graph", "components")["finding"]["symbol"] == "ping"
-    assert app.json("graph", "pagerank")["finding"]["symbol"] == "rounded"
+    assert app.json("graph", "pagerank")["finding"]["symbol"] == "refund"
+    assert app.json("graph", "closure")["finding"]["symbol"] == "rounded"
     assert app.json("graph", "dominators", "order_view")["finding"]["symbol"] == "place"
     assert places(app.json("graph", "mincut", "app/web/", "rounded")["results"]) == ["app/core/money.py:2"]
     assert app.json("graph", "similar", "place")["results"][0]["symbol"] == "refund"

@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import shutil
 import socket
 import subprocess
 import sys
@@ -11,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from wakeline.errors import WakelineError
+from wakeline.events.log import Log
 from wakeline.projections.cypher import database
 from wakeline.projections.cypher.schema import TABLES
 from wakeline.projections.cypher.statement import Statement
@@ -64,6 +66,28 @@ def test_values_become_json(app):
     assert app.call("query", "-", stdin="\ufeffreturn\r\n'a;b' /* CALL x() */\r\n").stdout == "a;b\n"
 
 
+def test_rows_past_the_limit_are_counted(app):
+    found = app.json("query", "UNWIND range(1, 70) AS n RETURN n", "--limit", 2)
+    assert (found["results"], found["total"], found["truncated"]) == ([{"n": 1}, {"n": 2}], 70, True)
+    assert "first 100,000 of 100,001 rows" in app.text("query", "UNWIND range(0, 100000) AS n RETURN n")
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ([" // nothing"], "the query is empty"),
+        (["RETURN 1", "--param", "a=1"], "does not use $a"),
+        (["RETURN $a", "--param", 'a=[1, "x"]'], "one type of value"),
+        (["RETURN $a", "--param", "a"], "invalid parameter value"),
+        (["RETURN 1", "--search", "money"], "WHERE s.id IN $seeds"),
+        (["RETURN 1", "--timeout", "nan"], "--timeout is above 0"),
+    ],
+)
+def test_bad_input(repo, words, message):
+    done = repo.call("query", *words)
+    assert done.returncode == 2 and message in done.stderr
+
+
 def test_memory_is_joined_to_code_and_never_kept(app):
     def made(*words):
         return app.json(*words, "--agent", "ada")["id"]
@@ -71,7 +95,7 @@ def test_memory_is_joined_to_code_and_never_kept(app):
     task = made("task", "add", "Prices in cents")
     later = made("task", "add", "Show cents", "--after", task)
     app.text("task", "take", task, "--agent", "ada")
-    why = 'floats "drift",\nzebra'
+    why = 'floats "drift",\r\n\0\\"zebra\\'
     decision = made("decide", "Round once", "--why", why, "--about", "round_price", "--caused-by", task)
     note = made("remember", "Gifts are free", "--about", "Gift.total")
     position = app.json("log", "--limit", 0)["total"]
@@ -114,6 +138,18 @@ def test_the_database_is_kept_for_its_state(app, monkeypatch):
     assert rows(app, text) == [(3,)]
     monkeypatch.delattr(database, "_built")
     assert (rows(app, text), rows(app, text, "--at", first)) == ([(3,)], [(2,)])
+
+
+def test_both_commands_answer_from_a_store_that_cannot_be_written(app, monkeypatch):
+    app.text("remember", "Gifts are free", "--about", "Gift")
+    # A file in each folder's place stops even root from writing there.
+    for name in ("network", "cypher"):
+        shutil.rmtree(app.store / "views" / name, ignore_errors=True)
+        (app.store / "views" / name).touch()
+    open_log = Log.open
+    monkeypatch.setattr(Log, "open", lambda folder: open_log(folder, readonly=True))
+    assert rows(app, "MATCH (:Note)-[:ABOUT]->(s) RETURN s.name") == [("Gift",)]
+    assert app.json("graph", "pagerank")["finding"]["symbol"] == "round_price"
 
 
 @pytest.mark.parametrize(
