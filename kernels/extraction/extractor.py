@@ -6,8 +6,7 @@ definitions and sites, and returns the expression for the node's value. Any othe
 Locals never reach the facts: `locals` maps each to the expression that it holds at this point.
 """
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any, ClassVar
 
@@ -78,13 +77,9 @@ class Extractor:
     def text(self, node: Node | None) -> str:
         return "" if node is None else self.source[node.start_byte : node.end_byte].decode("utf-8", "replace")
 
-    @contextmanager
-    def inside(self, definition: int) -> Iterator[None]:
+    def inside(self, definition: int) -> "_Inside":
         """Walk the body of a definition. The locals around it stay visible, and its own end with it."""
-        outer = self.scope, self.locals
-        self.scope, self.locals = definition, self.locals.copy()
-        yield
-        self.scope, self.locals = outer
+        return _Inside(self, definition)
 
     # Definitions
 
@@ -159,7 +154,7 @@ class Extractor:
         return self._numbers.get((operation, label, 0, (operand,))) or self.make(operation, label, 0, (operand,))
 
     def instance(self, type_: int, *arguments: int) -> int:
-        if type_ and any(arguments):
+        if arguments and type_ and any(arguments):
             type_ = self.make(f.APPLY, operands=(type_, *arguments))
         return self.of(f.INSTANCE, type_)
 
@@ -168,11 +163,11 @@ class Extractor:
 
     def union(self, members: Iterable[int]) -> int:
         flat: dict[int, None] = {}
-        for member in members:
-            operation, _, _, operands = self.expressions[member]
-            if operation == f.UNION:
-                flat.update(dict.fromkeys(operands))
-            elif member:
+        for member in filter(None, members):
+            expression = self.expressions[member]
+            if expression[0] == f.UNION:
+                flat.update(dict.fromkeys(expression[3]))
+            else:
                 flat[member] = None
         if len(flat) < 2:
             return next(iter(flat), 0)
@@ -202,6 +197,22 @@ class Extractor:
         return result if name_node is None else self.site(f.CALLS, name_node, result)
 
 
+class _Inside:
+    """`contextmanager` would cost three times as much, at every function."""
+
+    def __init__(self, extractor: Extractor, definition: int) -> None:
+        self._extractor = extractor
+        self._definition = definition
+
+    def __enter__(self) -> None:
+        walk = self._extractor
+        self._outer = walk.scope, walk.locals
+        walk.scope, walk.locals = self._definition, walk.locals.copy()
+
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+        self._extractor.scope, self._extractor.locals = self._outer
+
+
 def summary(lines: Iterable[str]) -> str:
     """The first paragraph of a doc comment, on one line."""
     words: list[str] = []
@@ -220,7 +231,7 @@ def _handlers(extractor: type[Extractor], grammar_name: str) -> list[Handler]:
     for kind_id in filter(language.node_kind_is_named, range(language.node_kind_count)):
         kind = language.node_kind_for_id(kind_id)
         handler = getattr(extractor, f"on_{kind}", _nothing if kind in extractor.leaves else Extractor.walk)
-        table[kind_id] = _counting(handler) if kind in extractor.branches else handler
+        table[kind_id] = counting(handler) if kind in extractor.branches else handler
     return table
 
 
@@ -228,7 +239,9 @@ def _nothing(extractor: Extractor, node: Node) -> int:
     return 0
 
 
-def _counting(handler: Handler) -> Handler:
+def counting(handler: Handler) -> Handler:
+    """The handler of a node that is also a branch."""
+
     def counted(extractor: Extractor, node: Node) -> int:
         extractor.count_branch()
         return handler(extractor, node)

@@ -1,7 +1,7 @@
 """Resolve whole files: from the sites of each to its symbols and edges."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import msgspec
 
@@ -16,6 +16,9 @@ from .units import Entity, Unit
 
 RECURSION_LIMIT = 12_000
 """Room for the deepest chain of questions that `memo` allows."""
+
+_Outcome = Iterable[tuple[int, int]]
+"""The kind of each edge that a site makes, and the number of its target."""
 
 
 class Linked(msgspec.Struct):
@@ -61,17 +64,18 @@ class _FileLinker:
 
     def links(self, sites: Sequence[f.Site]) -> Links:
         edges: list[Edge] = []
-        outcomes: dict[tuple[int, int], list[tuple[int, int]]] = {}
+        outcomes: dict[int, _Outcome] = {}
+        holders = self.symbol_numbers
         for role, name, expression, holder, line, byte in sites:
-            outcome = outcomes.get((role, expression))
+            outcome = outcomes.get(key := expression << 2 | role)
             if outcome is None:
-                outcome = outcomes[role, expression] = self._outcome(role, expression)
+                outcome = outcomes[key] = self._outcome(role, expression)
             for kind, target in outcome:
-                edges.append(Edge(kind, name, target, self.symbol_numbers[holder], line, byte))
+                edges.append(Edge(kind, name, target, holders[holder], line, byte))
         for entity, holder in zip(self.unit.entities, self.symbol_numbers, strict=True):
-            if not entity.flags & f.UNLISTED:
+            if not entity.flags & f.UNLISTED and (implied := self.resolver.implied(entity)):
                 at = entity.definition
-                for kind, target in self._numbered(list(self.resolver.implied(entity))):
+                for kind, target in self._numbered(implied):
                     edges.append(Edge(kind, entity.name, target, holder, at.line, at.name_byte))
         routes = [
             RouteLink(route.method, route.path, self._router(route.router), self._router(route.target), route.line)
@@ -79,7 +83,7 @@ class _FileLinker:
         ]
         return Links(list(self.targets), edges, routes)
 
-    def _outcome(self, role: int, expression: int) -> list[tuple[int, int]]:
+    def _outcome(self, role: int, expression: int) -> _Outcome:
         unit, resolver = self.unit, self.resolver
         if role != f.CALLS:
             meaning = resolver.meaning(unit, expression)
@@ -94,9 +98,12 @@ class _FileLinker:
             return self._numbered(as_possible(reached))
         return self._numbered(reached) if reached else [(links.UNRESOLVED_CALL, NO_TARGET)]
 
-    def _numbered(self, reached: list[Reach]) -> list[tuple[int, int]]:
-        numbered = [(kind, self._number(target)) for kind, target in reached]
-        return [each for each in dict.fromkeys(numbered) if each[1] != NO_TARGET]
+    def _numbered(self, reached: Iterable[Reach]) -> _Outcome:
+        numbered: dict[tuple[int, int], None] = {}
+        for kind, target in reached:
+            if (number := self._number(target)) != NO_TARGET:
+                numbered[kind, number] = None
+        return numbered
 
     def _number(self, target: Target | None) -> int:
         if isinstance(target, str):
@@ -125,7 +132,7 @@ def symbols_of(unit: Unit) -> tuple[list[Symbol], list[int]]:
 
 def _symbol(entity: Entity, parent: int) -> Symbol:
     d = entity.definition
-    place = (d.line, d.first_line, d.end_line, d.name_byte, d.start_byte, d.end_byte)
     return Symbol(
-        entity.key, d.name, entity.qualified, d.kind, parent, *place, d.flags, d.signature, d.doc, d.complexity
-    )
+        entity.key, d.name, entity.qualified, d.kind, parent, d.line, d.first_line, d.end_line,
+        d.name_byte, d.start_byte, d.end_byte, d.flags, d.signature, d.doc, d.complexity,
+    )  # fmt: skip

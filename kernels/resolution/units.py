@@ -38,7 +38,7 @@ class Entity:
         self.name = definition.name
         self.kind = definition.kind
         self.flags = definition.flags
-        self.qualified = ".".join(filter(None, (parent and parent.qualified, definition.qualifier, definition.name)))
+        self.qualified = _dotted(parent.qualified if parent else "", _dotted(definition.qualifier, definition.name))
         self.key = f"{self.kind}:{self.qualified}"
         self.salt = 0
         self.children: dict[str, list[Entity]] = {}
@@ -78,15 +78,20 @@ class Unit:
             if not definition.flags & f.UNBOUND:
                 parent.children.setdefault(definition.lookup or definition.name, []).append(entity)
 
-    def fingerprints(self) -> dict[int, list[object]]:
-        """For each key that resolution can read here, a summary of all that the reader can learn from it.
-
-        It leaves out positions, docs and sites, so an edit to a body seldom changes one. Expressions are
-        summarised by `hash`, so only fingerprints from one process can be compared.
-        """
+    def shapes(self) -> list[int]:
+        """For each expression, a summary that survives renumbering. Only those from one process can be compared."""
         shapes: list[int] = []
         for operation, label, scope, operands in self.expressions:
             shapes.append(hash((operation, label, self.entities[scope].key, *[shapes[each] for each in operands])))
+        return shapes
+
+    def fingerprints(self) -> dict[int, list[object]]:
+        """For each key that resolution can read here, a summary of all that the reader can learn from it.
+
+        It leaves out positions, docs and sites, so an edit to a body seldom changes one. As with `shapes`,
+        only those from one process can be compared.
+        """
+        shapes = self.shapes()
         prints: dict[int, list[object]] = {data_key(self.path): [self.facts.data]}
         own: list[int] = []
         for entity in self.entities:
@@ -109,6 +114,10 @@ class Unit:
             else:
                 prints[data_key(self.path)].append(fingerprint)
         return prints
+
+
+def _dotted(outer: str, inner: str) -> str:
+    return f"{outer}.{inner}" if outer and inner else outer or inner
 
 
 def data_key(path: str) -> int:

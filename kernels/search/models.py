@@ -5,13 +5,14 @@ import mmap
 import os
 from collections.abc import Sequence
 from functools import cache
+from pathlib import Path
 from typing import Protocol
 
 import numpy as np
-from tokenizers import Tokenizer
 
 from ...errors import WakelineError
 from . import BUILT_IN_MODEL
+from .tokens import Tokens
 from .words import words
 
 _STATIC_DIMENSIONS = 256
@@ -44,12 +45,12 @@ class StaticModel:
         package = importlib.util.find_spec("wordllama")
         folder = os.path.dirname((package and package.origin) or "")
         try:
-            self._tokenizer = Tokenizer.from_file(f"{folder}/tokenizers/l2_supercat_tokenizer_config.json")
+            self._tokens = Tokens(Path(folder, "tokenizers/l2_supercat_tokenizer_config.json"))
             with open(f"{folder}/weights/l2_supercat_256.safetensors", "rb") as file:
                 data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
             # The file holds one tensor. Mapped, it costs a query only the rows of its own tokens.
             table = np.frombuffer(data, "<f2", offset=8 + int.from_bytes(data[:8], "little"))
-            self._table = table.reshape(self._tokenizer.get_vocab_size(), _STATIC_DIMENSIONS)
+            self._table = table.reshape(-1, _STATIC_DIMENSIONS)
         except Exception as error:
             raise WakelineError(
                 f"cannot load the built-in model, wordllama ({error}); `pip install --force-reinstall wordllama`"
@@ -59,8 +60,7 @@ class StaticModel:
         """The length of each says how much the word means."""
         vectors = np.zeros((len(split_words), _STATIC_DIMENSIONS), np.float32)
         by_length: dict[int, tuple[list[int], list[list[int]]]] = {}
-        for number, word in enumerate(split_words):
-            tokens = self._tokenizer.encode(word, add_special_tokens=False).ids
+        for number, tokens in enumerate(self._tokens.of(split_words)):
             numbers, rows = by_length.setdefault(len(tokens), ([], []))
             numbers.append(number)
             rows.append(tokens)

@@ -130,7 +130,8 @@ class _Probe:
                 near = self._shard.vectors.nearest(self._vector, count // 2, allowed)
             found.append(self._nearest(near[allowed[near]])[: count // 2])
             found.append(self._nearest(self._neighbours(np.concatenate(found), allowed))[: count // 2])
-        return np.unique(np.concatenate(found))
+        # Asked for the values alone, `unique` imports numpy.ma, which would cost a fresh process 15 ms.
+        return np.unique(np.concatenate(found), return_counts=True)[0]
 
     def evidence(self, documents: np.ndarray) -> Evidence:
         shard, records = self._shard, self._shard.documents[documents]

@@ -7,7 +7,7 @@ from functools import cache
 from tree_sitter import Node
 
 from ... import facts as f
-from ...extraction.extractor import Extractor, Handler, summary
+from ...extraction.extractor import Extractor, Handler, counting, summary
 from ...extraction.grammars import grammar
 from ...facts import Facts
 from .. import Language
@@ -262,15 +262,7 @@ def _handlers(grammar_name: str) -> dict[int, Handler]:
         handler = by_type.get(type_) if is_named else None
         # Ruby's `if` is both a statement and the keyword inside it.
         if type_ in _words(dialect.branches) and (is_named or not language.id_for_node_kind(type_, True)):
-            handler = _counting(handler or Outliner.walk)
+            handler = counting(handler or Outliner.walk)
         if handler:
             handlers[kind_id] = handler
     return handlers
-
-
-def _counting(handler: Handler) -> Handler:
-    def counted(outliner: Outliner, node: Node) -> int:
-        outliner.count_branch()
-        return handler(outliner, node)
-
-    return counted

@@ -44,6 +44,7 @@ class Expressions(Extractor, ABC):
         self.enclosing_class = 0
         self.yields: list[int] = []
         self.routing = Routing(self)
+        self._module_names: dict[str, int] = {}
         self._text_type = self.builtin("str")
         self._number_type = self.builtin("int")
 
@@ -66,7 +67,7 @@ class Expressions(Extractor, ABC):
             return self.make(f.NAME, name, self.enclosing_class), False
         held = self.locals.get(name)
         if held is None:
-            return self.make(f.NAME, name), False
+            return self._module_names.get(name) or self._module_names.setdefault(name, self.make(f.NAME, name)), False
         return held, self.expressions[held][0] not in _DIRECT
 
     def on_attribute(self, node: Node, role: int = f.REFERS) -> int:
@@ -111,7 +112,7 @@ class Expressions(Extractor, ABC):
             return self.walk(node)
         nodes = listed.named_children if listed.type == "argument_list" else [listed]
         is_typed = is_used or self.source.find(b"lambda", listed.start_byte, listed.end_byte) >= 0
-        return self.called(function, [each for each in nodes if not each.is_extra], is_typed)
+        return self.called(function, nodes and [each for each in nodes if not each.is_extra], is_typed)
 
     def called(self, function: Node, argument_nodes: list[Node], is_typed: bool = True) -> int:
         """The arguments decide only the type of the result, and of a lambda's parameters."""
@@ -135,9 +136,9 @@ class Expressions(Extractor, ABC):
         if name == "cast" and len(argument_nodes) == 2:
             arguments = [self.annotation(argument_nodes[0]), self.visit(argument_nodes[1])]
         elif is_typed:
-            arguments = self._arguments(callee, argument_nodes)
+            arguments = self._arguments(callee, argument_nodes) if argument_nodes else []
         else:
-            arguments = [self.visit(node) for node in argument_nodes]
+            arguments = [self.handlers[node.kind_id](self, node) for node in argument_nodes]
         if name in self.routing.calls:
             self.routing.called(name, function, argument_nodes)
         result = self.make(f.CALL, "", 0, (callee, *arguments)) if callee and is_typed else 0
@@ -150,15 +151,16 @@ class Expressions(Extractor, ABC):
     def _arguments(self, callee: int, nodes: list[Node]) -> list[int]:
         arguments, lambdas = [], []
         for node in nodes:
-            keyword = ""
-            if node.type == "keyword_argument":
+            keyword, kind = "", node.type
+            if kind == "keyword_argument":
                 keyword = self.text(node.child_by_field_name("name"))
                 node = node.child_by_field_name("value") or node
-            if node.type == "lambda":
+                kind = node.type
+            if kind == "lambda":
                 lambdas.append((len(arguments), keyword, node))
                 value = self.make(f.SIGNATURE, operands=(0,))
             else:
-                value = self.visit(node)
+                value = self.handlers[node.kind_id](self, node)
             arguments.append(self.make(f.KEYWORD, keyword, 0, (value,)) if keyword else value)
         for position, keyword, node in lambdas:
             so_far = self.make(f.CALL, operands=(callee, *arguments)) if callee else 0
@@ -203,7 +205,8 @@ class Expressions(Extractor, ABC):
     # Operators
 
     def on_parenthesized_expression(self, node: Node) -> int:
-        return self.union([self.visit(child) for child in node.named_children])
+        values = [self.handlers[child.kind_id](self, child) for child in node.named_children]
+        return values[0] if len(values) == 1 else self.union(values)
 
     on_await = on_parenthesized_expression
 

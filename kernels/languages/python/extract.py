@@ -77,8 +77,9 @@ class PythonExtractor(Statements):
         colon = body and body.prev_sibling
         while colon and colon.is_extra:
             colon = colon.prev_sibling
-        details = {"signature": self.header(node, colon or body), "doc": self._docstring(body)}
-        number = self.define(name, kind, name_node, whole, parent=parent, flags=flags, **details)
+        number = self.define(name, kind, name_node, whole, parent=parent, flags=flags)
+        definition = self.definitions[number]
+        definition.signature, definition.doc = self.header(node, colon or body), self._docstring(body)
         outer, self.scope = self.scope, number
         for decorator in decorators:
             applied = decorator.named_children[0]
@@ -100,7 +101,8 @@ class PythonExtractor(Statements):
         first = body.named_child(0) if body and body.named_child_count else None
         while first and first.is_extra:
             first = first.next_named_sibling
-        return summary((self.string_value(first) or "").splitlines())
+        text = self.string_value(first)
+        return summary(text.splitlines()) if text else ""
 
     def _type_parameters(self, listed: Node | None) -> tuple[int, ...]:
         found = []
@@ -177,10 +179,14 @@ class PythonExtractor(Statements):
         if name_node is None:
             return self.walk(node)
         decorators = _decorators(whole)
-        applied = [self.last_name(decorator) for decorator in decorators]
+        applied = list(map(self.last_name, decorators))
         name, is_method = self.text(name_node), self.class_names is not None
         kind = "method" if is_method else "function"
-        if is_method and any(each.endswith("property") or each in ("setter", "deleter") for each in applied):
+        if (
+            is_method
+            and applied
+            and any(each.endswith("property") or each in ("setter", "deleter") for each in applied)
+        ):
             kind = "property"
         number = self._open(node, whole or node, name_node, kind, decorators)
         definition = self.definitions[number]
@@ -200,7 +206,7 @@ class PythonExtractor(Statements):
             returns = node.child_by_field_name("return_type")
             definition.type = self.annotation(returns)
         definition.flags |= 0 if returns else f.INFERRED
-        manages_context = any(each.endswith("contextmanager") for each in applied)
+        manages_context = bool(applied) and any(each.endswith("contextmanager") for each in applied)
         self._bodies.append(
             partial(self._body, node, number, own | parameters, declared, self.enclosing_class, manages_context)
         )
@@ -222,7 +228,8 @@ class PythonExtractor(Statements):
         self.global_names, self.returns, self.yields = set(), [], []
         definition = self.definitions[number]
         with self.inside(number):
-            self.locals = {key: value for key, value in self.locals.items() if isinstance(key, str)} | given
+            around = self.locals and {key: value for key, value in self.locals.items() if isinstance(key, str)}
+            self.locals = around | given
             self.field(node, "body")
             if definition.flags & f.INFERRED:
                 yielded = self.builtin("Iterator", self.union(self.yields)) if self.yields else 0

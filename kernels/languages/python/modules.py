@@ -20,13 +20,17 @@ class Modules:
         self.memo = project.memo
 
     def find(self, importer: str, spelling: str) -> Value | None:
+        return self._find_from(folder_of(importer), spelling)
+
+    @memoised
+    def _find_from(self, folder: str, spelling: str) -> Value | None:
         dots = len(spelling) - len(spelling.lstrip("."))
         names = spelling[dots:].split(".") if spelling[dots:] else []
         if dots:
-            above = folders_above(importer)
+            above = [folder, *folders_above(folder)]
             found = self._package(above[dots - 1]) if dots <= len(above) else None
         else:
-            found = self._top_level(folder_of(importer), names.pop(0))
+            found = self._top_level(folder, names.pop(0))
             if found is None:
                 return External(spelling)
         for name in names:

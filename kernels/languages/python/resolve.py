@@ -9,7 +9,7 @@ from ...facts import Expression
 from ...resolution.calls import MISFIT, Arguments
 from ...resolution.memo import memoised
 from ...resolution.project import Project, folders_above, joined
-from ...resolution.resolver import Reach, Resolver
+from ...resolution.resolver import Reach, Resolver, Target
 from ...resolution.scopes import identity
 from ...resolution.units import Entity, Unit
 from ...resolution.values import (
@@ -152,6 +152,8 @@ class Rules(Resolver):
 
     def linearised(self, lines: list[list[Value]]) -> list[Value]:
         """C3. Where it has no answer, Python would refuse the class, and the shared order will do."""
+        if len(lines) == 1:
+            return super().linearised(lines)
         pending = [[identity(each) for each in line] for line in lines if line]
         pending.append([line[0] for line in pending])
         values = {identity(each): each for line in reversed(lines) for each in line}
@@ -310,13 +312,19 @@ class Rules(Resolver):
         return [unit.module, *(conftest.module for conftest in conftests if conftest)]
 
     def implied(self, entity: Entity) -> Iterable[Reach]:
-        yield from super().implied(entity)
-        if entity.flags & f.TEST:
-            holder = self.holder(entity)
-            yield from ((links.NEEDS, each) for each in (self._set_up(holder) if holder else None) or ())
-            for module in self._fixture_modules(entity.unit) or ():
-                for name in (self.project.data(module.unit.path) or {}).get("autouse", ()):
-                    yield from ((links.NEEDS, each) for each in self.named(self._fixture(entity, name)))
+        found = super().implied(entity)
+        if not entity.flags & f.TEST:
+            return found
+        holder = self.holder(entity)
+        needed: list[Target] = list((self._set_up(holder) if holder else None) or ())
+        for name in self._autouse_fixtures(entity.unit) or ():
+            needed += self.named(self._fixture(entity, name))
+        return [*found, *[(links.NEEDS, each) for each in needed]]
+
+    @memoised
+    def _autouse_fixtures(self, unit: Unit) -> list[str]:
+        data = [self.project.data(module.unit.path) or {} for module in self._fixture_modules(unit) or ()]
+        return [name for each in data for name in each.get("autouse", ())]
 
     @memoised
     def _set_up(self, class_: Entity) -> list[Entity]:
@@ -329,8 +337,10 @@ class Rules(Resolver):
         if holder is None or entity.kind == "field" or entity.name in ("__init__", "__new__"):
             return []
         # Few methods override one, and a full lookup for each of the others would fill the memo with misses.
-        ancestors = (each.entity for each in self.ancestors(holder) or () if type(each) is Instance)
-        return super().overridden(entity) if any(self.project.declared(each, entity.name) for each in ancestors) else []
+        for ancestor in self.ancestors(holder) or ():
+            if type(ancestor) is Instance and self.project.declared(ancestor.entity, entity.name):
+                return super().overridden(entity)
+        return []
 
 
 def _only_lists_parameters(base: Value) -> bool:

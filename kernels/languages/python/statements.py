@@ -299,7 +299,8 @@ class Statements(Expressions, ABC):
         joined = ends[0] if ends else self.locals
         for end in ends[1:]:
             if end != joined:
-                for key, _ in end.items() ^ joined.items():
+                # In order, so that the same source gives the same facts in every process.
+                for key in sorted({key for key, _ in end.items() ^ joined.items()}, key=repr):
                     # An attribute that one branch did not touch is whatever its class says.
                     untouched = key if isinstance(key, int) else 0
                     joined[key] = self.union((joined.get(key, untouched), end.get(key, untouched)))
