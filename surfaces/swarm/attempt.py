@@ -29,6 +29,7 @@ from .conditions import Work
 from .joining import Joiner
 from .packet import packet
 from .plans import BUILT_IN, COMMAND
+from .presets import VERIFY_PROGRAM, Launch, launch
 from .sessions import RunSession
 
 SUBJECT_CHARACTERS_MAX = 72
@@ -97,9 +98,10 @@ class Attempt:
         told = packet(session, self.task, self._stake, failure, failed_patch)
         self._append(WorkStarted(self.task.id, state.attempt, session.checkout.id, put_prose(self.log.blobs, told)))
         self.bench.prepare("setup")
+        program = None if self.task.kind == BUILT_IN else launch(self.bench)
         worktree.mark_baseline()
         self._stage("working")
-        status, output = self._run_worker(session, told, failure)
+        status, output = self._run_program(program, told, failure) if program else self._run_agent(session, told)
         work = self._submit(session, None)
         if status:
             raise Failed(KILLED if status in _KILLED else "worker", exited("the worker", status, output))
@@ -121,19 +123,16 @@ class Attempt:
         is_there = self._status_file.exists() and (self.bench.worktree.root / ".git").exists()
         return is_there and self._status_file.read_text().strip() == "0"
 
-    def _run_worker(self, session: Session, told: str, failure: str) -> tuple[int, str]:
-        if self.task.kind == BUILT_IN:
-            from .agent import Agent
+    def _run_agent(self, session: Session, told: str) -> tuple[int, str]:
+        from .agent import Agent
 
-            Agent(session, self.bench, lambda: self._rehearse(session)).work(told)
-            self._status_file.write_text("0")
-            return 0, ""
-        if self.task.kind == COMMAND:
-            words, env = shell(self.task.run or ""), {}
-        else:
-            from .presets import VERIFY_PROGRAM, launch
+        Agent(session, self.bench, lambda: self._rehearse(session)).work(told)
+        self._status_file.write_text("0")
+        return 0, ""
 
-            words, env = launch(self.bench)
+    def _run_program(self, program: Launch, told: str, failure: str) -> tuple[int, str]:
+        words, env = program
+        if self.task.kind != COMMAND:
             told += f"\nThe command `{VERIFY_PROGRAM}` runs this task's verify command.\n"
         file = self.bench.logs / "packet.md"
         file.write_text(told, "utf-8")

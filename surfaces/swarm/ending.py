@@ -73,6 +73,7 @@ def tidy(session: Session, run: Run, keep: bool) -> None:
     repository = Repository(session.tree.root, session.store)
     for worktree in folder.worktrees():
         repository.remove_worktree(worktree)
+    remove_folder(folder.trees)
     for checkout in (checkout for task in run.tasks.values() for checkout in task.checkouts):
         forget_views(session.store, checkout)
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from ...errors import WakelineError
+from ...errors import NotFound, WakelineError
 from ...events.runs import RUN_PREFIX, PlannedTask, TaskRequest
 from ...kernels.gate import keys
 from ...kernels.gate.keys import Key
@@ -62,6 +62,7 @@ def base_of(session: Session, plan: Plan, run: str) -> Iterator[Base]:
         return
     notes.append(f"{len(dirty)} uncommitted source files, such as {dirty[0]}, are no part of the run")
     repository, folder = Repository(tree.root, session.store), RunFolder(session.store, run)
+    folder.make_private()
     try:
         repository.add_worktree(folder.result, commit)
         with RunSession(folder.result, session.store, run, session.actor) as clean:
@@ -72,7 +73,7 @@ def base_of(session: Session, plan: Plan, run: str) -> Iterator[Base]:
                 forget_views(session.store, clean.checkout.id)
     finally:
         repository.remove_worktree(folder.result)
-        remove_folder(folder.result.parent if folder.plan.exists() else folder.root)
+        remove_folder(folder.trees)
 
 
 def requests_of(base: Base, plan: Plan, stored: Callable[[str], bytes]) -> tuple[TaskRequest, ...]:
@@ -105,12 +106,17 @@ def _core(base: Base, plan: Plan, number: int) -> tuple[Key, ...]:
         try:
             found = _keys_of(base.session, target)
         except WakelineError as error:
-            fault = plan.fault(("tasks", number, "targets", place), str(error))
+            advice = "; a file that the task is to make needs a folder in its name, such as ./NAME"
+            fault = plan.fault(("tasks", number, "targets", place), f"{error}{advice * _may_be_file(error, target)}")
             raise type(error)(str(fault), error.candidates) from error
         if new := [path for path, _ in found if not os.path.lexists(base.session.tree.root / path)]:
             base.notes.append(f"{new[0]}, a target of {plan.tasks[number].id}, does not exist yet")
         core += found
     return keys.bounded(core)
+
+
+def _may_be_file(error: WakelineError, target: str) -> bool:
+    return isinstance(error, NotFound) and not error.candidates and ":" not in target and "." in target
 
 
 def _check_copies(root: Path, plan: Plan) -> None:

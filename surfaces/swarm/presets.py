@@ -1,6 +1,6 @@
-"""Starts a host as a task's worker, with the gate, the MCP server and leave to edit. The prompt is on its input.
+"""How a worker is started. A host gets the gate, the MCP server and leave to edit, and its prompt on its input.
 
-All of that is given beside the worktree and for this one start, so the user's own settings stay as they are.
+All of that is given for this one start: the user's settings stay as they are, and none of it is committed.
 """
 
 import json
@@ -12,9 +12,12 @@ from typing import Any, NamedTuple
 
 import tomlkit
 
-from ..setup import hooks
+from ...workspace.commands import shell
+from ...workspace.store import write_atomically
+from ..setup import documents, hooks, ledger
 from ..setup.plan import PROGRAM, SERVER
-from .bench import Bench
+from ..setup.profiles import PROFILES
+from .bench import Bench, Failed
 
 VERIFY_PROGRAM = "wakeline-verify"
 """A host's permissions name one plain word more surely than a line of shell."""
@@ -26,6 +29,9 @@ class Launch(NamedTuple):
 
 
 def launch(bench: Bench) -> Launch:
+    """Call it before the worktree's baseline is marked."""
+    if bench.task.run:
+        return Launch(shell(bench.task.run), {})
     script = bench.logs / "bin" / VERIFY_PROGRAM
     script.parent.mkdir(exist_ok=True)
     script.write_text(f"#!/bin/sh\ncd {shlex.quote(str(bench.worktree.root))} || exit\n{bench.task.verify}\n", "utf-8")
@@ -54,21 +60,30 @@ def _codex(bench: Bench) -> Launch:
 
 
 def _gemini(bench: Bench) -> Launch:
-    settings = {
-        "hooks": _hooks(bench),
-        "mcpServers": {SERVER: _server(bench) | {"trust": True}},
-        "tools": {"allowed": [f"run_shell_command({VERIFY_PROGRAM})"]},
-    }
-    words = ["gemini", "--skip-trust", "--approval-mode", "auto_edit", "--prompt", "Do the task above."]
-    return Launch(words, {"GEMINI_CLI_SYSTEM_DEFAULTS_PATH": _written(bench, "gemini.json", settings)})
+    """It takes settings from no other file that a user can write, so they go in the worktree's own."""
+    name = PROFILES["gemini"].hooks_file
+    path = bench.worktree.root / name
+    if path.parent.is_symlink():
+        raise Failed("setup", f"{path.parent.name} is a link, so the gate cannot be set up in the worktree alone")
+    with ledger.naming(path):
+        document = documents.parse(name, ledger.text_of(ledger.read(path)))
+        hooks.put_in(document, _hook_entries(bench))
+        documents.put(document, ("mcpServers", SERVER), _server(bench) | {"trust": True})
+        documents.append(document, ("tools", "allowed"), f"run_shell_command({VERIFY_PROGRAM})")
+    write_atomically(path, document.text.encode(), durable=False)
+    words = ["gemini", "--approval-mode", "auto_edit", "--prompt", "Do the task above."]
+    return Launch(words, {"GEMINI_CLI_TRUST_WORKSPACE": "true"})
 
 
 _PRESETS: dict[str, Callable[[Bench], Launch]] = {"claude": _claude, "codex": _codex, "gemini": _gemini}
 
 
+def _hook_entries(bench: Bench) -> dict[str, Any]:
+    return hooks.entries(bench.task.kind, PROGRAM, ["--store", str(bench.swarm.store.root)])
+
+
 def _hooks(bench: Bench) -> dict[str, Any]:
-    entries = hooks.entries(bench.task.kind, PROGRAM, ["--store", str(bench.swarm.store.root)])
-    return {event: [entry] for event, entry in entries.items()}
+    return {event: [entry] for event, entry in _hook_entries(bench).items()}
 
 
 def _server(bench: Bench) -> dict[str, Any]:

@@ -35,6 +35,8 @@ def report(session: Session, run: Run) -> Answer:
         footer.append(f"the passed work is on the branch {fields['branch']}; `git merge {fields['branch']}` takes it")
     if fields["logs"] and any(task.failures for task in run.tasks.values()):
         footer.append(f"each command's whole output is under {fields['logs']}")
+    if fields["worktrees"]:
+        footer.append(f"its worktrees are under {fields['worktrees']}")
     if fields["state"] == INTERRUPTED:
         footer.append(f"`wakeline swarm run --resume {run.id}` goes on with it")
     notes = [f"{row['task']}: {line}" for row in rows for remark in row["remarks"] for line in remark.split("\n")]
@@ -53,6 +55,7 @@ def _summary(session: Session, run: Run) -> Row:
         "branch": result_branch(run.id) if counts[PASSED] else None,
         "commit": run.tip if counts[PASSED] else None,
         "summary": ", ".join(f"{count} {status}" for status, count in counts.most_common()),
+        "worktrees": str(folder.trees) if folder.trees.exists() else None,
         "logs": str(folder.root) if folder.root.exists() else None,
     }
 

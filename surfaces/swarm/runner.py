@@ -55,6 +55,7 @@ class Runner:
 
     def drive(self) -> None:
         """Until every task is over, or the run is cancelled or interrupted."""
+        self.swarm.folder.make_private()
         end_marked(self.swarm.folder.mark)
         with self._workers() as pool, Display(self.run, self.swarm.stages) as display:
             while True:

@@ -6,7 +6,7 @@ from ...errors import WakelineError
 from ...events.prose import put_prose
 from ...events.runs import EndRequested, RunRequested, result_branch
 from ...projections.swarm.runs import PASSED, Run, unfinished
-from ...workspace.store import PRIVATE_FOLDER, write_atomically
+from ...workspace.store import write_atomically
 from ..answer import Answer
 from ..session import Session
 from .ending import STARTING, acting_for, is_live, run_here, tidy
@@ -73,12 +73,12 @@ def _is_of(session: Session, run: Run, plan: Plan) -> bool:
 
 def _open(stack: ExitStack, session: Session, plan: Plan, run: str) -> list[str]:
     folder = RunFolder(session.store, run)
-    folder.root.parent.mkdir(PRIVATE_FOLDER, exist_ok=True)
     with base_of(session, plan, run) as base:
         tasks = requests_of(base, plan, lambda text: put_prose(session.log.blobs, text))
         if missing := missing_programs(plan):
             raise WakelineError(missing[0])
         _serve_model(stack, session, plan)
+        folder.make_private()
         # The log's copy of a command has its secrets masked, so it could not be run again.
         write_atomically(folder.plan, plan.dumped())
         checkout = session.checkout

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, cast
 
+from platformdirs import user_cache_path
+
 from ...actors.registration import register
 from ...events.event import Event, Recorded
 from ...events.log import Log
-from ...workspace.store import Store
+from ...workspace.store import PRIVATE_FOLDER, Store
 from ...workspace.tree import WorkingTree
 from ...workspace.worktrees import remove_folder
 from ..progress import ProgressBar
@@ -20,23 +22,26 @@ class RunFolder:
     def __init__(self, store: Store, run: str) -> None:
         self.root = store.root / "runs" / run
         self.plan = self.root / "plan.json"
-        self.result = self.root / "result" / "tree"
+        # No edit may reach into the store, so worktrees lie elsewhere.
+        self.trees = user_cache_path("wakeline", appauthor=False).resolve() / "runs" / run
+        self.result = self.trees / "result" / "tree"
         self.lock = f"swarm-{run}"
         """Held by the process that runs it."""
         self.mark = f"WAKELINE_JOB_{run.replace('-', '_')}"
         """See `workspace.strays`."""
 
-    def task(self, task: str) -> Path:
-        return self.root / "tasks" / task
+    def make_private(self) -> None:
+        for folder in (self.root.parent, self.trees.parent):
+            folder.mkdir(PRIVATE_FOLDER, parents=True, exist_ok=True)
 
     def worktree(self, task: str) -> Path:
-        return self.task(task) / "tree"
+        return self.trees / "tasks" / task / "tree"
 
     def attempt(self, task: str, number: int) -> Path:
-        return self.task(task) / f"attempt-{number}"
+        return self.root / "tasks" / task / f"attempt-{number}"
 
     def worktrees(self) -> list[Path]:
-        return [*self.root.glob("tasks/*/tree"), *self.root.glob("result/tree")]
+        return [*self.trees.glob("tasks/*/tree"), *self.trees.glob("result/tree")]
 
 
 class _RunLog(Log):

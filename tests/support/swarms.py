@@ -4,12 +4,11 @@ import json
 import os
 import subprocess
 import sys
-import time
-
-import psutil
 
 from support.linking import tidy
+from support.tally import wait_until
 
+SECONDS_MAX = 240
 TEXT, TESTS = "text.py", "tests/test_text.py"
 PROJECT = tidy(
     {
@@ -83,15 +82,7 @@ def start(repo, *args):
 
 
 def finish(process):
-    return report_of(process.communicate(timeout=240)[0])
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-    return found
+    return report_of(process.communicate(timeout=SECONDS_MAX)[0])
 
 
 def gated(file):
@@ -100,11 +91,4 @@ def gated(file):
 
 
 def pid_in(file):
-    return int(wait_until(lambda: file.exists() and file.read_text().strip()))
-
-
-def is_alive(pid):
-    try:
-        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
+    return int(wait_until(lambda: file.exists() and file.read_text().strip(), SECONDS_MAX))

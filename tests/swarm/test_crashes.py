@@ -4,27 +4,19 @@ import os
 import signal
 
 import psutil
-import pytest
 
+from support.ray_processes import runs
 from support.swarms import (
-    PROJECT,
     finish,
     gated,
-    is_alive,
     pid_in,
     start,
     statuses,
     swap,
     task,
-    wait_until,
     write_plan,
 )
-
-
-@pytest.fixture
-def project(repo):
-    repo.commit(PROJECT)
-    return repo
+from support.tally import wait_until
 
 
 def latest_run(repo):
@@ -35,33 +27,32 @@ def tasks_now(repo):
     return repo.json("swarm", "status", latest_run(repo)["run"])["results"]
 
 
-def test_twenty_tasks_survive_the_death_of_a_worker_and_twice_of_the_coordinator(repo, tmp_path):
+def test_twenty_tasks_survive_the_death_of_a_worker_and_of_the_command(repo, tmp_path):
     repo.commit({f"part{number}.txt": "" for number in range(10)})
     ledger = tmp_path / "ledger"
 
-    def once(name):
-        """The first time, it hangs with a child and says so."""
-        return f"[ -e {tmp_path}/{name} ] || {{ sleep 600 & echo $$ > {tmp_path}/{name}; wait; }}"
+    def hanging_once(id, is_wanted):
+        hang = f"sleep 600 & echo $$ > {tmp_path}/{id}; wait"
+        return f"[ -e {tmp_path}/{id} ] || {{ {hang}; }}" if is_wanted else "true"
 
     tasks = []
     for number in range(20):
         file, id = f"part{number % 10}.txt", f"t{number}"
-        work = f"echo {id} >> {file}; {once(id) if number in (2, 8) else 'true'}; echo {id} >> {ledger}"
-        tasks.append(task(id, file, work, once(id) if number == 14 else "true"))
+        work = f"echo {id} >> {file}; {hanging_once(id, number in (2, 8, 9))}; echo {id} >> {ledger}"
+        tasks.append(task(id, file, work, hanging_once(id, number == 7)))
     plan = write_plan(repo, *tasks, jobs=3, verify_merge="true")
 
     process = start(repo, plan)
     os.kill(pid_in(tmp_path / "t2"), signal.SIGKILL)
-    # It dies first while a worker works, and then while finished work is being verified.
-    for hanging in ("t8", "t14"):
-        pid_in(tmp_path / hanging)
-        family = psutil.Process(process.pid).children(recursive=True)
-        process.kill()
-        process.communicate()
-        wait_until(lambda family=family: not any(is_alive(each.pid) for each in family))
-        assert latest_run(repo)["state"] == "interrupted"
-        process = start(repo, plan)
-    report = finish(process)
+    # Two workers are half way, and the finished work of a third is being verified.
+    hanging = [pid_in(tmp_path / id) for id in ("t7", "t8", "t9")]
+    family = [each.pid for each in psutil.Process(process.pid).children(recursive=True)]
+    assert set(hanging) < set(family)
+    process.kill()
+    process.communicate()
+    wait_until(lambda: not any(map(runs, family)))
+    assert latest_run(repo)["state"] == "interrupted"
+    report = finish(start(repo, plan))
 
     assert list(statuses(report).values()) == ["passed"] * 20 and repo.json("swarm", "status")["total"] == 1
     assert sorted(ledger.read_text().split()) == sorted(each["id"] for each in tasks)
@@ -84,7 +75,7 @@ def test_cancel_ends_the_workers_and_keeps_what_has_passed(project, tmp_path):
     assert "still running" in project.call("swarm", "run", "--resume", run).stderr
     assert "is not over" in project.call("swarm", "clean", run).stderr
     assert "claimed by" in project.call("claim", "count", "--agent", "ann").stdout
-    assert project.json("swarm", "cancel", run)["state"] == "cancelled" and not is_alive(worker)
+    assert project.json("swarm", "cancel", run)["state"] == "cancelled" and not runs(worker)
     report = finish(process)
     assert statuses(report) == {"done": "passed", "hangs": "blocked", "waits": "blocked"} and process.returncode == 1
     assert "words.title" in project.git("show", f"{report['branch']}:text.py")
@@ -98,7 +89,7 @@ def test_ctrl_c_frees_the_claims_and_the_run_goes_on_by_name(project, tmp_path):
     worker = pid_in(tmp_path / "pid")
     process.send_signal(signal.SIGINT)
     process.communicate()
-    assert process.returncode == 130 and not is_alive(worker) and project.json("claims")["results"] == []
+    assert process.returncode == 130 and not runs(worker) and project.json("claims")["results"] == []
     plan.unlink()
     (tmp_path / "go").touch()
     (row,) = project.json("swarm", "run", "--resume", latest_run(project)["run"])["results"]

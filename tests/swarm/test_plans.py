@@ -22,12 +22,6 @@ tasks:
 """
 
 
-@pytest.fixture
-def project(repo):
-    repo.commit(PROJECT)
-    return repo
-
-
 def test_the_manifest_has_zones_and_waves_and_nothing_starts(project):
     plan = write_plan(
         project,
@@ -94,11 +88,11 @@ def test_a_task_that_names_its_worker_inherits_no_other():
     assert filled[1].env == {"A": "1", "B": "2"}
 
 
-def test_targets_are_those_of_the_commit(project):
+def test_targets_are_those_of_the_commit(project, home):
     project.write({TEXT: PROJECT[TEXT].replace("def shout", "def yell")})
     assert project.call("swarm", "plan", write_plan(project, task("a", "yell", "true"))).returncode == 3
     assert "no part of the run" in project.text("swarm", "plan", write_plan(project, task("a", "shout", "true")))
-    assert len(project.git("worktree", "list").splitlines()) == 1 and not list((project.store / "runs").iterdir())
+    assert len(project.git("worktree", "list").splitlines()) == 1 and not list(home.glob("**/runs/*"))
 
 
 def test_a_run_needs_a_commit(repo):

@@ -2,10 +2,9 @@
 
 import shlex
 
-import pytest
-
 from support.hooks import RULES
-from support.swarms import PROJECT, TESTS, TEXT, gated, is_alive, pid_in, run_plan, statuses, swap, task
+from support.ray_processes import runs
+from support.swarms import PROJECT, TESTS, TEXT, gated, pid_in, run_plan, statuses, swap, task
 from wakeline.events.log import Log
 from wakeline.events.prose import get_prose
 from wakeline.surfaces.session import Session
@@ -13,12 +12,6 @@ from wakeline.surfaces.swarm.plans import Plan
 from wakeline.surfaces.swarm.running import run_plan as run_object
 
 SLUG, LINK, SHOUT, COUNT = swap("lower", "casefold"), swap('"\\/"', '"#"'), swap("upper", "title"), swap("len(", "id(")
-
-
-@pytest.fixture
-def project(repo):
-    repo.commit(PROJECT)
-    return repo
 
 
 def shown(repo, branch, path=TEXT):
@@ -66,12 +59,12 @@ def test_each_condition_fails_its_task_and_only_dependants_are_blocked(project):
     report = run_plan(
         project,
         task("worker", "count", f"{COUNT}; exit 3"),
-        task("diff", "a.txt", "true"),
+        task("diff", "./a.txt", "true"),
         task("rules", "key", swap("1", "2", "src/crypto/keys.py")),
         task("scope", "slugify", swap("==", "or", TESTS)),
         task("verify", "shout", SHOUT, "echo six times seven; false"),
-        task("needs", "b.txt", "touch b.txt", depends_on=["verify"]),
-        task("needs-more", "c.txt", "touch c.txt", depends_on=["needs"]),
+        task("needs", "./b.txt", "touch b.txt", depends_on=["verify"]),
+        task("needs-more", "./c.txt", "touch c.txt", depends_on=["needs"]),
         task("overlaps", "count", f"grep 'len(' text.py && {COUNT}"),
     )
     failed = {id: row["check"] for id, row in report["tasks"].items() if row["status"] == "failed"}
@@ -98,7 +91,7 @@ def test_a_merge_that_breaks_earlier_work_drops_only_the_offender_and_its_depend
         project,
         task("first", "slugify", SLUG, "grep upper text.py"),
         task("offender", "shout", after_first),
-        task("needs", "a.txt", "touch a.txt", depends_on=["offender"]),
+        task("needs", "./a.txt", "touch a.txt", depends_on=["offender"]),
         task("last", "count", COUNT, depends_on=["first"]),
     )
     assert statuses(report) == {"first": "passed", "offender": "failed", "needs": "blocked", "last": "passed"}
@@ -190,7 +183,7 @@ def test_a_timeout_or_an_end_leaves_no_child_running(project, tmp_path):
     report = run_plan(project, task("leaves", "shout", leaves), task("hangs", "count", hangs, timeout=1))
     assert statuses(report) == {"leaves": "passed", "hangs": "failed"}
     assert "did not end within 1 s" in report["tasks"]["hangs"]["reason"]
-    assert not is_alive(pid_in(tmp_path / "daemon")) and not is_alive(pid_in(tmp_path / "child"))
+    assert not runs(pid_in(tmp_path / "daemon")) and not runs(pid_in(tmp_path / "child"))
 
 
 def test_another_agents_claim_blocks_a_task_and_keeps_new_files_out(project):
