@@ -1,8 +1,8 @@
 """How the graph changed between two points."""
 
 from collections import Counter
-from contextlib import ExitStack
 
+from ...kernels.links import Symbol
 from ...projections.graph.graph import Graph
 from ...projections.temporal.edges import EdgeChange, EdgeDifference
 from ...projections.temporal.symbols import REMOVED, Outlines, SymbolChange
@@ -14,14 +14,11 @@ from ..session import Session
 
 def diff(session: Session, start: str, end: str | None = None) -> Answer:
     """Both are whatever `--at` takes. With no `end`, it is the session's own graph."""
-    with ExitStack() as stack:
-        first = stack.enter_context(session.as_of(start))
-        second = session if end is None else stack.enter_context(session.as_of(end))
-        answer = first.ask(
-            lambda _: _between(first, second) if end is None else second.ask(lambda _: _between(first, second))
-        )
-        answer.notes = list(dict.fromkeys([*answer.notes, *first.notes, *(() if end is None else second.notes)]))
-        return answer
+    with session.as_of(start) as first:
+        if end is None:
+            return first.ask(lambda _: _between(first, session))
+        with session.as_of(end) as second:
+            return first.ask(lambda _: second.ask(lambda _: _between(first, second)))
 
 
 def change_row(change: SymbolChange) -> Row:
@@ -29,12 +26,7 @@ def change_row(change: SymbolChange) -> Row:
     row = symbol_row(node, change=change.change, kind=node.symbol.kind, signature=node.symbol.signature)
     if old and (old.path, old.label) != (node.path, node.label):
         row |= {"from": symbol_row(old), "edited": change.is_edited}
-    if (
-        old
-        and old.symbol.signature.replace(old.symbol.name, node.symbol.name, 1)
-        != node.symbol.signature
-        != old.symbol.signature
-    ):
+    if old and _has_new_signature(old.symbol, node.symbol):
         row["old_signature"] = old.symbol.signature
     return row
 
@@ -47,25 +39,30 @@ def change_words(row: Row) -> str:
     return words
 
 
+def _has_new_signature(old: Symbol, new: Symbol) -> bool:
+    """A new name alone is none."""
+    return new.signature not in (old.signature, old.signature.replace(old.name, new.name, 1))
+
+
 def _between(first: Session, second: Session) -> Answer:
     old, new = first.graph, second.graph
     versions = ((path, old.files.get(path), new.files.get(path)) for path in sorted(old.files | new.files))
     comparison = Outlines(first.log).changes(versions)
     edges = EdgeDifference(old, new, comparison)
     symbols = [change_row(each) for each in comparison.changes if not each.went_with_owner]
+    routes = [route_row(each) | {"change": change} for change, each in edges.routes()]
     sections = [
         Section("results", symbols, _symbol_line),
         Section("calls", [_edge_row(each, old, new) for each in edges.calls()], _call_line, "calls:"),
         Section("imports", [_edge_row(each, old, new) for each in edges.imports()], _import_line, "imports:"),
-        Section(
-            "routes", [route_row(each) | {"change": change} for change, each in edges.routes()], _route_line, "routes:"
-        ),
+        Section("routes", routes, _route_line, "routes:"),
     ]
     counts = Counter(row["change"] for row in symbols)
     summary = [", ".join(f"{counts[change]} {change}" for change in sorted(counts))] if counts else []
     summary += (f"{len(each.rows)} in {each.key}" for each in sections[1:] if each.rows)
     footer = ["; ".join(summary) or "no difference in the graph"]
-    return Answer({"from": first.at, "to": second.at}, [], sections, footer, uncompared(comparison.unknown))
+    notes = [*uncompared(comparison.unknown), *first.notes, *(second.notes if second.at else ())]
+    return Answer({"from": first.at, "to": second.at}, [], sections, footer, list(dict.fromkeys(notes)))
 
 
 def uncompared(paths: list[str]) -> list[str]:

@@ -80,7 +80,7 @@ def test_signatures_calls_imports_and_routes(repo):
     assert (found["results"][-1]["old_signature"], found["results"][-1]["signature"]) == ("def view()", "def view(id)")
     for key in ("calls", "imports"):
         assert [(row["change"], row["target_path"]) for row in found[key]] == [("removed", "a.py"), ("added", "b.py")]
-    assert "GET /a -> view (removed)" in repo.text("diff", first, "HEAD")
+    assert "GET /a -> view (removed)" in repo.text("diff", f"{first}..HEAD")
 
 
 def test_an_edge_changes_in_a_file_that_did_not(repo):
