@@ -55,7 +55,7 @@ def unpack(compressed: bytes, hash: bytes) -> bytes | None:
     import zstandard
 
     try:
-        data = zstandard.decompress(compressed)
+        data = _decompressor(get_ident()).decompress(compressed)
     except (zstandard.ZstdError, MemoryError):  # A damaged frame can claim any size.
         return None
     return data if digest(data) == hash else None
@@ -71,6 +71,13 @@ def _compressor(thread: int, checksum: bool) -> "zstandard.ZstdCompressor":
     import zstandard
 
     return zstandard.ZstdCompressor(level=1, write_checksum=checksum)
+
+
+@lru_cache(8)
+def _decompressor(thread: int) -> "zstandard.ZstdDecompressor":
+    import zstandard
+
+    return zstandard.ZstdDecompressor()
 
 
 class Blobs:

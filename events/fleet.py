@@ -88,6 +88,8 @@ class FleetRunEnded(Event, frozen=True):
     fleet: str
     error: bytes | None = None
     """The hash of the prose that says why the run as a whole could not go on."""
+    parsed_by: dict[str, int] = msgspec.field(default_factory=dict)
+    """How many files each Ray node parsed, by its id."""
 
 
 def fleet_id(file: Path) -> str:

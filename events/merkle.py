@@ -15,12 +15,14 @@ Rows = Callable[[int], bytes]
 
 
 def new_row(rows: Rows, position: int, data: bytes) -> bytes:
-    hashes = [leaf_hash(data)]
+    row = top = leaf_hash(data)
     width = 1
-    while position % (2 * width) == 0:
-        hashes.append(node_hash(_perfect(rows, position - width, width), hashes[-1]))
+    while not position & width:
+        # The subtree to the left is as wide as this one, so it is the widest that ends where it does.
+        top = node_hash(rows(position - width)[-HASH_BYTES:], top)
+        row += top
         width *= 2
-    return b"".join(hashes)
+    return row
 
 
 def tree_hash(rows: Rows, start: int, end: int) -> bytes:

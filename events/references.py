@@ -3,8 +3,9 @@
 It reads bodies as they were written, so it needs no event's class. A test fails for a field of bytes that is missing.
 """
 
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import Any
 
 import msgspec
 
@@ -30,69 +31,106 @@ _ENTRY = dict.fromkeys(("entry.text", "entry.why", "entry.alternatives", "entry.
 _EDIT = {"files.before": VERSION, "files.after": VERSION, "detail": PROSE}
 
 FIELDS: dict[str, dict[str, str]] = {
+    "AttemptFailed": {"detail": PROSE},
+    "AttemptReported": {"checks.detail": PROSE},
     "BlobsErased": {"reason": PROSE},
     "ChatRecorded": {"messages": PROSE},
     "CheckoutIndexed": {"changes": CHANGES},
     "ClaimGranted": {"reason": PROSE},
     "ClaimRequested": {"reason": PROSE},
+    "CommitSwept": {"words": PROSE, "changes": CHANGES},
+    "CommitsLinked": {"commits.caption": PROSE},
     "EditMade": _EDIT | {"summary": PROSE},
     "EditProposed": _EDIT,
     "EntryOffered": _ENTRY,
     "EntryRecorded": _ENTRY,
+    "FleetAdvanced": {"visited*.error": PROSE},
+    "FleetDefined": {"roster": LISTING},
+    "FleetRequested": {"roster": LISTING},
+    "FleetRunEnded": {"error": PROSE},
     "HoldPlaced": {"reason": PROSE},
     "IndexRequested": {"paths": LISTING},
+    "InferenceCompleted": {"reply": PROSE, "sealed": PROSE},
+    "InferenceFailed": {"detail": PROSE},
+    "InferenceRequested": {"prompt": PROSE},
     "MailPosted": {"text": PROSE},
     "MailSent": {"text": PROSE},
     "NoteMerged": {"text": PROSE},
     "Prompted": {"text": PROSE},
+    "ReplicaEnded": {"failure": PROSE},
     "RequestFailed": {"detail": PROSE},
+    "RunPlanned": {"tasks.goal": PROSE, "tasks.verify": PROSE},
+    "RunRequested": {"tasks.task.goal": PROSE, "tasks.task.verify": PROSE},
     "ShellStarted": {"dirty": VERSIONS},
+    "SweepRequested": {"wanted": LISTING},
+    "TaskBlocked": {"reason": PROSE},
+    "TaskDeferred": {"reason": PROSE},
+    "TaskPassed": {"remarks": PROSE},
     "TaskVerified": {"output": PROSE},
     "ToolCalled": {"summary": PROSE, "reasoning": PROSE},
     "TurnEnded": {"reply": PROSE},
+    "WorkStarted": {"packet": PROSE},
 }
-"""By type of event. A dot leads into a part of the body, or into each item of a list."""
-
-_ROUTES = {
-    kind: [(field.split(".")[:-1], field.split(".")[-1], role) for field, role in fields.items()]
-    for kind, fields in FIELDS.items()
-}
+"""By type of event. A dot leads into a part of the body, or into each item of a list; `*` marks a map."""
 
 
-class Reference(NamedTuple):
-    role: str
-    hash: bytes
-    path: str = ""
+Reference = tuple[str, bytes, str]
+"""A role, a hash, and the path of a file or nothing. Not a class, since verifying makes millions."""
+_Reader = Callable[[Any, list[Reference]], None]
 
 
 def named_by(recorded: Recorded) -> list[Reference]:
     """What the body names. `listed_in` gives what a listing names in turn."""
-    routes = _ROUTES.get(recorded.type)
-    if not routes:
-        return []
-    body, references = recorded.fields, []
-    for steps, field, role in routes:
-        parts = [body]
-        for step in steps:
-            parts = [inner for part in parts for inner in _items(part.get(step))]
-        for part in parts:
-            for hash in _items(part.get(field)):
-                references.append(Reference(role, hash, part.get("path", "")))
+    references: list[Reference] = []
+    if recorded.type in FIELDS:
+        decode, read = _reader_of(recorded.type)
+        read(decode(recorded.body), references)
     return references
 
 
 def listed_in(blobs: Blobs, listing: Reference) -> Iterator[tuple[str, list[Reference]]]:
     """Each path of a listing, with what is named for it: nothing, for a file that is gone."""
-    data = blobs.get(listing.hash) if listing.role in (CHANGES, VERSIONS) else None
-    if data and listing.role == VERSIONS:
+    kind, listing_hash, _ = listing
+    data = blobs.get(listing_hash) if kind in (CHANGES, VERSIONS) else None
+    if data and kind == VERSIONS:
         for path, hash in msgspec.msgpack.decode(data, type=dict[str, bytes | None]).items():
-            yield path, [Reference(VERSION, hash, path)] if hash else []
+            yield path, [(VERSION, hash, path)] if hash else []
     elif data:
         for path, file in msgspec.msgpack.decode(data, type=Changes).items():
             # A file that killed the parser has its hash on record, but not its content.
             named = {SOURCE if file.facts else VERSION: file.source, FACTS: file.facts} if file else {}
-            yield path, [Reference(role, hash, path) for role, hash in named.items() if hash]
+            yield path, [(role, hash, path) for role, hash in named.items() if hash]
 
 
-def _items(value: Any) -> list[Any]:
-    return value if type(value) is list else [] if value is None else [value]
+@cache
+def _reader_of(kind: str) -> tuple[Callable[[msgspec.Raw], Any], _Reader]:
+    outline, read = _outline(FIELDS[kind])
+    return msgspec.msgpack.Decoder(outline).decode, read
+
+
+def _outline(fields: dict[str, str]) -> tuple[Any, _Reader]:
+    """A type with these fields alone, so that the decoder skips the rest, and what gathers the references from it."""
+    roles = {field: role for field, role in fields.items() if "." not in field}
+    parts: dict[str, dict[str, str]] = {}
+    for field in fields.keys() - roles.keys():
+        name, _, rest = field.partition(".")
+        parts.setdefault(name, {})[rest] = fields[field]
+    types: dict[str, Any] = dict.fromkeys(roles, bytes | list[bytes])
+    readers: dict[str, _Reader] = {}
+    for name, inner in sorted(parts.items()):
+        part, readers[name.rstrip("*")] = _outline(inner)
+        types[name.rstrip("*")] = dict[Any, part] if name.endswith("*") else part | list[part]
+    is_of_file = VERSION in roles.values()
+
+    def read(body: Any, references: list[Reference]) -> None:
+        for field, role in roles.items():
+            if value := getattr(body, field):
+                for hash in value if type(value) is list else (value,):
+                    references.append((role, hash, body.path if is_of_file else ""))
+        for field, read_part in readers.items():
+            if value := getattr(body, field):
+                for part in value if type(value) is list else value.values() if type(value) is dict else (value,):
+                    read_part(part, references)
+
+    members = [(name, kind | None, None) for name, kind in types.items()] + [("path", str, "")] * is_of_file
+    return msgspec.defstruct("Outline", members, gc=False), read

@@ -19,9 +19,10 @@ class Use(NamedTuple):
     role: str
     position: int
     type: str
-    repository: str | None
+    repository: str
     checkout: str | None
     path: str
+    """Empty unless it is a file's source or facts. Only then do the two fields above mean anything."""
     since: int
     until: int | None
     """None while a checkout still has the file."""
@@ -39,16 +40,16 @@ def uses_in(log: Log) -> Iterator[Use]:
         named = references.named_by(recorded)
         if not named:
             continue
-        body = recorded.fields
-        checkout = body.get("checkout") or recorded.stream.partition("/")[2]
-        place = body.get("repository") or repositories.get(checkout), checkout if checkout in repositories else None
+        # A stream that is about files ends in the id of their checkout, or else of their repository.
+        subject = recorded.stream.partition("/")[2]
+        place = repositories.get(subject, subject), subject if subject in repositories else None
         for reference in named:
             yield _use(log, recorded, place, reference)
             for path, listed in references.listed_in(log.blobs, reference):
                 uses = [_use(log, recorded, place, each) for each in listed]
                 if recorded.type == "CheckoutIndexed":
-                    yield from (use._replace(until=recorded.time) for use in current.pop((checkout, path), ()))
-                    current[checkout, path] = uses
+                    yield from (use._replace(until=recorded.time) for use in current.pop((subject, path), ()))
+                    current[subject, path] = uses
                 else:
                     yield from uses
     yield from (use._replace(until=None) for uses in current.values() for use in uses)
@@ -64,7 +65,7 @@ def facts_by_name(log: Log) -> dict[bytes, tuple[bytes, bytes]]:
     }
 
 
-def _use(log: Log, recorded: Recorded, place: tuple[str | None, str | None], reference: Reference) -> Use:
+def _use(log: Log, recorded: Recorded, place: tuple[str, str | None], reference: Reference) -> Use:
     role, hash, path = reference
     blob = stored_hash(log.blobs, hash) if role in (SOURCE, VERSION) else hash
     return Use(blob, hash, role, recorded.position, recorded.type, *place, path, recorded.time, recorded.time)

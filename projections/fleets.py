@@ -43,6 +43,7 @@ class Run(msgspec.Struct):
     done: int = 0
     ended: int | None = None
     error: bytes | None = None
+    parsed_by: dict[str, int] = {}
 
 
 class Fleet(msgspec.Struct):
@@ -106,7 +107,7 @@ class Fleets(Fold):
                     fleet.visit(member, event.visited.get(member), recorded.time)
                     run.done += 1
             case FleetRunEnded() if run := self.by_id[event.fleet].run:
-                run.ended, run.error = recorded.time, event.error
+                run.ended, run.error, run.parsed_by = recorded.time, event.error, event.parsed_by
 
 
 def run_lock(fleet: str) -> str:

@@ -4,8 +4,8 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Collection, Mapping, Sequence
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
 
@@ -143,16 +143,27 @@ class Worktree:
         if paths:
             self.git("checkout-index", "--force", "-z", "--stdin", stdin=_listed(paths))
 
+    @contextmanager
+    def undone(self) -> Iterator[None]:
+        """What the block changes or adds is taken back, unless git ignores it."""
+        altered, added = self.stamps(), self._untracked()
+        try:
+            yield
+        finally:
+            self.put_back(self.stamps().keys() - altered)
+            for path in self._untracked() - added:
+                remove_folder(self.root / path) if path.endswith("/") else (self.root / path).unlink()
+
     def stamps(self) -> dict[str, bytes]:
         """The tracked files that differ from git's index, each with a stamp of its content."""
         return {path: self._stamp(path) for path in split(self.git("ls-files", "-z", "--modified"))}
 
     def mark_baseline(self) -> None:
         """What is here now is not the worker's doing, such as all that `setup` has made."""
-        made = self.git("ls-files", "-z", "--others", "--exclude-standard", "--directory", "--no-empty-directory")
+        made = list(map(os.fsencode, self._untracked()))
         altered = {os.fsencode(path): stamp for path, stamp in self.stamps().items()}
         shutil.copy2(self.root / os.fsdecode(self.git("rev-parse", "--git-path", "index").strip()), self._index)
-        write_atomically(self._baseline, msgspec.msgpack.encode(_Baseline(made.split(b"\0")[:-1], altered)))
+        write_atomically(self._baseline, msgspec.msgpack.encode(_Baseline(made, altered)))
 
     def snapshot(self, start: str, author: str, message: str) -> str:
         """One commit on `start` with all that has changed since the baseline, or else `start`. It moves no branch."""
@@ -226,6 +237,11 @@ class Worktree:
     def _commit(self, tree: str, parents: Sequence[str], author: str, message: str) -> str:
         words = ["commit-tree", "--no-gpg-sign", *(word for parent in parents for word in ("-p", parent)), tree]
         return self.git(*words, stdin=message.encode(errors="replace"), env=authorship(author)).decode().strip()
+
+    def _untracked(self) -> set[str]:
+        """A folder with no tracked file is one entry, which ends in a slash."""
+        options = ("--others", "--exclude-standard", "--directory", "--no-empty-directory")
+        return set(split(self.git("ls-files", "-z", *options)))
 
     def _stamp(self, path: str) -> bytes:
         file = self.root / path

@@ -148,10 +148,12 @@ class Ruling:
     def _dismissal(self, tasks: list[str]) -> Entries:
         """The agents of these tasks end, and so do their claims."""
         agents = [task_agent(self.run.id, task) for task in tasks]
+        in_use = {task.claim for id, task in self.run.tasks.items() if task.status == RUNNING and id not in tasks}
 
         def is_theirs(claim: ClaimGranted) -> bool:
             # When a host's session ends, the claims of `RUN/TASK` pass to `RUN`, as a subagent's do to its parent.
-            return claim.agent == self.run.id or any(is_within(claim.agent, agent) for agent in agents)
+            is_passed_on = claim.agent == self.run.id and claim.claim not in in_use
+            return is_passed_on or any(is_within(claim.agent, agent) for agent in agents)
 
         held = tuple(claim.claim for claim in self.claims.live(self.now) if is_theirs(claim))
         entries = [entry for agent in agents for entry in self._presence(agent, ENDED)]

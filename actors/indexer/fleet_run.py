@@ -44,15 +44,16 @@ class FleetRun:
 
     def run(self) -> None:
         """A run that is stopped logs no end, just like one that is killed."""
+        name = self._fleet.defined.fleet
         try:
-            self._visit_all()
-            error = None
-        except Exception as failure:
-            error = put_prose(self._log.blobs, _reason(failure), ERROR_CHARACTERS_MAX)
+            ended = FleetRunEnded(name, parsed_by=self._visit_all())
+        except Exception as error:
+            ended = FleetRunEnded(name, put_prose(self._log.blobs, _reason(error), ERROR_CHARACTERS_MAX))
         if not self._stop.is_set():
-            self._append(FleetRunEnded(self._fleet.defined.fleet, error))
+            self._append(ended)
 
-    def _visit_all(self) -> None:
+    def _visit_all(self) -> dict[str, int]:
+        """Returns how many files each Ray node parsed."""
         roster = self._fleet.roster(self._log)
         # The branches of one repository go in turn, so that each starts from the facts and the graph of the last.
         sources: dict[bytes, list[tuple[int, Member]]] = {}
@@ -80,6 +81,7 @@ class FleetRun:
             visitors.close()
             spreader.close()
             threads.shutdown()
+        return dict(spreader.parsed_by)
 
     def _visit(
         self, member: Member, seconds: float, visitors: Visitors, spreader: Spreader, over: threading.Event

@@ -1,6 +1,6 @@
 """Spreads a fleet's parsing over this machine's cores, or over Ray's nodes.
 
-The task, `parse_batch`, carries the bytes of its files and returns their facts. It opens neither the store nor a
+A task carries the bytes of its files and returns their facts. It opens neither the store nor a
 checkout, so it runs on any node and any number of times. Only the `Spreader`, on the store's node, does.
 """
 
@@ -9,7 +9,7 @@ import queue
 import sys
 import threading
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import suppress
@@ -68,6 +68,13 @@ def parse_batch(files: list[Carried]) -> dict[int, Extracted | Failure]:
     return results
 
 
+def parse_on_node(files: list[Carried]) -> tuple[str, dict[int, Extracted | Failure]]:
+    """The Ray task. It also gives the id of the node that ran it."""
+    import ray
+
+    return ray.get_runtime_context().get_node_id(), parse_batch(files)
+
+
 def _parse(job: tuple[int, Carried]) -> Extracted:
     source, language, _ = job[1]
     packed, masked = pack_source(source, as_utf8(source))
@@ -86,7 +93,10 @@ class Spreader:
         # Only the Ray host has imported it, and nothing else may pay for that.
         ray: Any = sys.modules.get("ray")
         self._ray = ray if ray and ray.is_initialized() else None
-        self._task = self._ray and self._ray.remote(num_cpus=1, max_retries=RETRIES)(parse_batch)
+        self._task = self._ray and self._ray.remote(num_cpus=1, max_retries=RETRIES)(parse_on_node)
+        self.parsed_by: Counter[str] = Counter()
+        """How many files each Ray node has parsed, by its id."""
+        self._counting = threading.Lock()
         self._local_cores = threading.Semaphore(cores)
         # Two for each of Ray's CPUs, so that one travels while the other is parsed.
         self.width = min(max(cores, 2 * self._ray_cpus()), BATCHES_IN_FLIGHT_MAX)
@@ -149,9 +159,12 @@ class Spreader:
                 self._ray.cancel(task)
                 return None
         try:
-            return self._ray.get(task)
+            node, results = self._ray.get(task)
         except self._ray.exceptions.RayError:
             return None
+        with self._counting:
+            self.parsed_by[node] += len(results)
+        return results
 
     def _ray_cpus(self) -> int:
         return int(self._ray.cluster_resources().get("CPU", 0)) if self._ray else 0

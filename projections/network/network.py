@@ -11,9 +11,9 @@ import numpy as np
 from ...kernels import facts, links
 from ...kernels.gate.globs import matches
 from ...kernels.graphs.digraph import Digraph, Ints, Mask
-from ...kernels.languages import language_of
 from ...workspace.store import Store
 from ..graph.graph import Graph
+from ..graph.liveness import is_program
 from .cache import table_of
 from .table import Table
 
@@ -148,15 +148,17 @@ def module_of(path: str, depth: int = 0) -> str:
     return "/".join(path.split("/")[:-1][: depth or None] or ".") + "/"
 
 
-def is_vendored(path: str) -> bool:
-    return _VENDORED.search(path) is not None
+def vendored_code(table: Table) -> list[str]:
+    return [path for path in table.paths if _VENDORED.search(path) and is_program(path)]
 
 
 def _kept_symbols(table: Table, tests: bool, vendored: bool, globs: Sequence[str]) -> Mask:
     if globs and all(glob.startswith("!") for glob in globs):
         globs = ["**", *globs]
-    is_code = [bool((language := language_of(path)) and language.is_code) for path in table.paths]
-    is_chosen = [(not globs or matches(globs, path)) and (vendored or not is_vendored(path)) for path in table.paths]
+    is_code = list(map(is_program, table.paths))
+    is_chosen = [
+        (not globs or matches(globs, path)) and (vendored or not _VENDORED.search(path)) for path in table.paths
+    ]
     return np.logical_and(is_code, is_chosen)[table.symbols["file"]] & (tests | ~table.symbols["is_test"])
 
 

@@ -23,7 +23,10 @@ class TaskState(msgspec.Struct):
     planned: PlannedTask
     status: str = WAITING
     attempt: int = 0
+    claim: int = 0
     start: str = ""
+    started_at: int = 0
+    """The position at which the current attempt's work began."""
     commit: str | None = None
     """What the current attempt has submitted."""
     failed_work: tuple[str, str] | None = None
@@ -87,12 +90,13 @@ class Run(Fold):
                 task, self.ending = self.tasks[event.task], None
                 task.commit = task.commit if task.attempt == event.attempt else None
                 task.status, task.attempt, task.start = RUNNING, event.attempt, event.start
-                task.deferral, task.began = None, task.began or recorded.time
+                task.claim, task.deferral, task.began = event.claim, None, task.began or recorded.time
             case events.TaskDeferred():
                 self.tasks[event.task].deferral = event
             case events.WorkStarted():
-                self.tasks[event.task].commit = None
-                self.tasks[event.task].checkouts.append(event.checkout)
+                task = self.tasks[event.task]
+                task.commit, task.started_at = None, recorded.position
+                task.checkouts.append(event.checkout)
             case events.WorkSubmitted():
                 self.tasks[event.task].commit = event.commit
             case AttemptFailed():

@@ -22,7 +22,8 @@ from ...projections.checkouts import Checkouts
 from ...projections.graph.graph import Graph
 from ...projections.graph.segment import DamagedView
 from ...projections.graph.view import GraphView
-from ...workspace import git
+from ...workspace import git, vaults
+from ...workspace.keyring import Keyring
 from ...workspace.pool import Failure, Pool
 from ...workspace.settings import Settings
 from ...workspace.store import Store
@@ -30,6 +31,9 @@ from ...workspace.tree import WorkingTree
 from ..answer import Answer, Row, Section
 from ..gate import rulebook, switch
 from ..gate.hosts import HOSTS
+from ..proof.opening import progress_bar
+from ..proof.removing import uncompacted
+from ..proof.verifying import verify
 from ..setup.proof import Connection
 
 FREE_MEGABYTES_MIN = 200
@@ -47,6 +51,7 @@ def run(args: argparse.Namespace) -> Answer:
         "parsers": _parsers,
         "store": _store,
         "log": _log,
+        "audit": _audit,
         "settings": _settings,
         "graph": _graph,
         "rules": _rules,
@@ -99,8 +104,21 @@ def _store(args: argparse.Namespace) -> str:
 
 
 def _log(args: argparse.Namespace) -> str:
-    log = Log.open(Store.locate(args.store).log_folder)
-    return f"{sum(1 for _ in log.read())} events, each matching its hash"
+    with progress_bar() as progress:
+        verdict = verify(Store.locate(args.store), (), (), progress)
+    if verdict.exit_code:
+        raise WakelineError(f"{verdict.sections[0].rows[0]['problem']}; `wakeline audit verify` says more")
+    return f"{verdict.fields['events']} events and {verdict.fields['blobs']} blobs, each matching its hash"
+
+
+def _audit(args: argparse.Namespace) -> str:
+    store = Store.locate(args.store)
+    ring, kept_in = Keyring(store), vaults.configured(store)
+    if position := uncompacted(Log.open(store.log_folder)):
+        raise WakelineError(f"what was erased at @{position} may still be on disk; `wakeline audit compact` removes it")
+    if kept_in and ring.key_file != ring.own_key_file and not ring.key_file.exists():
+        raise WakelineError(f"the signing key {ring.key_file} is not there, so no checkpoint can be written")
+    return f"checkpoints go to {' and '.join(map(str, kept_in))}" if kept_in else "no place is set for checkpoints"
 
 
 def _settings(args: argparse.Namespace) -> str:

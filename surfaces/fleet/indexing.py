@@ -37,7 +37,7 @@ def index_fleet(store: Store, log: Log, actor: str, file: Path, progress: Progre
     failed = sum(row["status"] == "failed" for row in rows)
     summary = f"{len(rows) - failed} indexed, {failed} failed; {sum(row['parsed'] for row in rows)} files parsed now"
     return Answer(
-        {"indexed": len(rows) - failed, "failed": failed},
+        {"indexed": len(rows) - failed, "failed": failed, "parsed_by": fleet.run and fleet.run.parsed_by},
         sections=[Section("results", rows, _line)],
         footer=[summary],
         notes=schedule_notes(fleet, bool(live_lease(store, log, "indexer"))),
@@ -69,7 +69,8 @@ def _await_run(store: Store, log: Log, client: Client, request: FleetRequested, 
                 is_running = store.is_locked(run_lock(name))
                 fleet = fleets.catch_up(log).by_id.get(name)
                 if fleet and (run := fleet.run):
-                    progress("repositories", run.done, len(fleet.defined.members))
+                    # In hundredths, because a bar is not shown for a small total, and a few repositories take long.
+                    progress("repositories", 100 * run.done // len(fleet.defined.members), 100)
                     if started and run.ended and run.request >= (started[0].cause or 0):
                         return fleet
                 if not is_running:

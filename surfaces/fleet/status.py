@@ -51,6 +51,7 @@ def _fleet_row(store: Store, log: Log, fleet: Fleet) -> Row:
         "started_at": moment(run and run.started),
         "ended_at": moment(run and run.ended),
         "error": get_prose(log.blobs, run and run.error) or None,
+        "parsed_by": run.parsed_by if run else {},
         "schedule": fleet.schedule,
         "next_at": None if state == "running" else moment(fleet.next_run()),
     }

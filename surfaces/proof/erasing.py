@@ -116,10 +116,8 @@ def _plan(log: Log, wanted: Wanted, progress: Progress) -> _Plan:
     found = {hash for hash in found if not ((buried := log.blobs.tombstone(hash)) and buried.is_final)}
     pairs = facts_by_name(log).values()
     # Facts that a source which stays gives too cannot hold what only the erased one has.
-    facts = {each for source, each in pairs if source in found} - {
-        each for source, each in pairs if source not in found
-    }
-    facts = set(filter(log.blobs.has, facts - found))
+    shared = {each for source, each in pairs if source not in found and log.blobs.has(source)}
+    facts = {each for source, each in pairs if source in found and log.blobs.has(each)} - shared - found
     uses = [use for use in uses_in(log) if use.blob in found or use.blob in facts]
     listings = {use.blob: use for use in uses if use.role in references.LISTINGS}
     left += (_left(f"the list of paths of a {use.type}", position=use.position) for use in listings.values())
@@ -145,7 +143,7 @@ def _of_events(log: Log, wanted: Wanted) -> set[bytes]:
     if unknown:
         raise NotFound(f"no note, decision or task has the id {min(unknown)!r}; `wakeline recall` finds them")
     named = (each for recorded in filter(None, map(log.get, positions)) for each in references.named_by(recorded))
-    return {each.hash for each in named if each.role == references.PROSE}
+    return {hash for role, hash, _ in named if role == references.PROSE}
 
 
 def _of_paths(log: Log, wanted: Wanted) -> set[bytes]:

@@ -1,5 +1,6 @@
 """Runs every check of a log's file in workers. A damaged file can crash LMDB, so this process never opens it."""
 
+import gc
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import lru_cache
@@ -22,7 +23,7 @@ SECONDS_MIN = 60
 BYTES_A_SECOND_MIN = 1 << 20
 """A check that is slower than this is taken to run in a circle of damaged pages."""
 WORKER_MEGABYTES = 2048
-_BLOB_SHARDS = [range(first, first + 16) for first in range(0, 256, 16)]
+_BLOB_SHARDS = [[bytes([byte]) for byte in range(first, first + 16)] for first in range(0, 256, 16)]
 
 
 class Job(NamedTuple):
@@ -48,11 +49,11 @@ def examine(folder: Path, sizes: Collection[int], progress: Progress) -> Report:
     if not (folder / DATA_FILE).exists():
         raise WakelineError(f"there is no log in {folder}")
     with pool_for(folder) as pool:
-        return examine_with(lambda jobs: pool.map(_run, jobs, seconds_for(folder)), folder, sizes, progress)
+        return examine_with(lambda jobs: pool.map(perform, jobs, seconds_for(folder)), folder, sizes, progress)
 
 
 def pool_for(folder: Path) -> Pool:
-    return Pool(1 if (folder / DATA_FILE).stat().st_size < SMALL_FILE_BYTES else None, WORKER_MEGABYTES)
+    return Pool(1 if _is_small(folder) else None, WORKER_MEGABYTES)
 
 
 def seconds_for(folder: Path) -> float:
@@ -64,7 +65,8 @@ def examine_with(run: Runner, folder: Path, sizes: Collection[int], progress: Pr
     if isinstance(size, Failure):
         return Report(problems=[Problem(None, f"the file cannot be read: {size.reason}")])
     report = Report(size)
-    jobs = [Job(folder, inspection.check_tables), *(Job(folder, inspection.check_blobs, (s,)) for s in _BLOB_SHARDS)]
+    shards = [[b""]] if _is_small(folder) else _BLOB_SHARDS
+    jobs = [Job(folder, inspection.check_tables), *(Job(folder, inspection.check_blobs, (each,)) for each in shards)]
     if failures := _gather(run(jobs), report, lambda done: None):
         report.problems.append(Problem(None, f"the tables cannot be read through: {failures[0][1].reason}"))
     damaged = frozenset(problem.blob for problem in report.problems if problem.blob)
@@ -81,6 +83,10 @@ def examine_with(run: Runner, folder: Path, sizes: Collection[int], progress: Pr
         report.problems.append(Problem(None, f"the tree cannot be read: {roots.reason}"))
     report.problems.sort(key=lambda problem: (problem.position is None, problem.position, problem.what))
     return report
+
+
+def _is_small(folder: Path) -> bool:
+    return (folder / DATA_FILE).stat().st_size < SMALL_FILE_BYTES
 
 
 def _gather(
@@ -118,10 +124,10 @@ def _one(run: Runner, job: Job) -> Any:
     return result
 
 
-def _run(job: Job) -> Any:
+def perform(job: Job, database: Database | None = None) -> Any:
     """A log that may not be read, or is of a newer format, is not damaged: that error is handed back."""
     try:
-        return job.check(_opened(job.folder), *job.arguments)
+        return job.check(database or _opened(job.folder), *job.arguments)
     except Damaged as damage:
         return Failure(damage.reason)
     except StorageError as error:
@@ -130,4 +136,6 @@ def _run(job: Job) -> Any:
 
 @lru_cache(1)
 def _opened(folder: Path) -> Database:
+    # The checks make no cycles, so the collector's passes would find nothing.
+    gc.disable()
     return Database.open(folder, create=False)

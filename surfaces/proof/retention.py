@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from datetime import UTC, datetime
 
+from ...actors.indexer.difference import index_lock
 from ...errors import NotFound, WakelineError
 from ...events import references
 from ...events.log import Conflict, Log
@@ -66,7 +67,7 @@ def prune(store: Store, log: Log, actor: str, days: float, dry_run: bool) -> Ans
             soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
             resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, len(known.bindings) + _SPARE_FILES), hard))
             for checkout in sorted(known.bindings):
-                locks.enter_context(store.lock(f"index-{checkout}"))
+                locks.enter_context(store.lock(index_lock(checkout)))
         lost, held = _superseded(log, holds, before)
         blobs = sorted({use.blob for use in lost})
         size = sum(map(log.blobs.stored_size, blobs))
@@ -109,17 +110,17 @@ def _superseded(log: Log, holds: Holds, before: int) -> tuple[list[Use], int]:
 
 
 def _costs(lost: Sequence[Use]) -> tuple[Row, list[str]]:
-    indexed = [use for use in lost if use.role != references.VERSION]
+    indexed = [use for use in lost if use.type == "CheckoutIndexed"]
     files = len({(use.repository, use.path) for use in indexed})
-    complete_from = _iso(max((use.until or 0 for use in indexed), default=None))
-    edits = len({use.position for use in lost if use.type == "EditMade"})
-    lines = (
-        [f"`--at` and `diff` lose earlier versions of {files} files, logged before {complete_from}"] if files else []
-    )
-    lines += (
-        [f"`why` loses the diff of {edits} edits, and keeps their agents, reasons and blast zones"] if edits else []
-    )
-    return {"files": files, "complete_from": complete_from, "edits": edits}, lines
+    complete_from = _iso(max((use.until + 10**9 for use in indexed if use.until), default=None))
+    edits, commits = (len({use.position for use in lost if use.type == kind}) for kind in ("EditMade", "CommitSwept"))
+    lines = {
+        f"`--at` a position or a time before {complete_from} lacks up to {files} files, and says so": files,
+        f"`--at` a commit parses again what {commits} swept commits lose, as long as git has them": commits,
+        f"`why` loses the diff of {edits} edits, and keeps their agents, reasons and blast zones": edits,
+    }
+    fields = {"files": files, "complete_from": complete_from, "commits": commits, "edits": edits}
+    return fields, [line for line, count in lines.items() if count]
 
 
 def _iso(time_ns: int | None) -> str | None:

@@ -57,7 +57,7 @@ def checked_against(
     if notes and not (store.log_folder / DATA_FILE).exists():
         return Report(problems=[Problem(None, f"there is no log in {store.log_folder}"), *problems]), checkpoints
     report = examine(store.log_folder, {checkpoint.size for _, checkpoint in checkpoints}, progress)
-    report.problems += problems + (_contradictions(report, checkpoints) if report.roots else [])
+    report.problems += problems + (contradictions(report, checkpoints) if report.roots else [])
     return report, checkpoints
 
 
@@ -90,7 +90,7 @@ def notes_of(vault: vaults.Vault) -> list[Note]:
     return [(str(vault), note) for note in notes]
 
 
-def _contradictions(report: Report, checkpoints: Sequence[tuple[str, Checkpoint]]) -> list[Problem]:
+def contradictions(report: Report, checkpoints: Sequence[tuple[str, Checkpoint]]) -> list[Problem]:
     """The smallest checkpoint that fails, with the largest before it that holds, bounds where the change is."""
     sound = 0
     for where, checkpoint in sorted(checkpoints, key=lambda each: each[1].size):

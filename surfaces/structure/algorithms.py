@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ...errors import WakelineError
 from ...kernels.graphs.centrality import linked
-from ...projections.network.network import is_vendored
+from ...projections.network.network import vendored_code
 from ..answer import Answer, Row, Section
 from ..session import Session
 from . import dividing, layering, ranking, reaching, resembling
@@ -102,7 +102,7 @@ def analyse(session: Session, name: str, operands: Sequence[str] = (), options: 
     sections = [Section("results", found.rows, line)]
     sections += (Section(key, rows, _SECOND_LINES[key], f"{key}:") for key, rows in lists.items())
     notes = [f"the search stopped at {found.bound}"] if found.bound else []
-    if not options.vendored and (vendored := list(filter(is_vendored, study.network.table.paths))):
+    if not options.vendored and (vendored := vendored_code(study.network.table)):
         notes.append(f"{study.counted(len(vendored), 'vendored file')} left out, such as {vendored[0]}; see --vendored")
     return Answer(fields | found.fields, [text], sections, notes=notes, exit_code=found.exit_code)
 

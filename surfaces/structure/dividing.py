@@ -82,7 +82,7 @@ def minimum_cut(study: Study, source: str, target: str) -> Finding:
     sites = sum(row["sites"] for row in rows)
     if not rows:
         return Finding(None, f"{source} does not reach {target}, so there is nothing to cut", fields={"sites": 0})
-    text = f"must go for {source} not to depend on {target}: {study.counted(len(rows), 'edge')} in all"
+    text = f"is in the lightest cut from {source} to {target}: {study.counted(len(rows), 'edge')}"
     return Finding(rows[0], f"{text}, with {study.counted(sites, 'site')}", rows, fields={"sites": sites})
 
 

@@ -16,7 +16,7 @@ def components(study: Study) -> Finding:
     found = groups(order.weak_components(study.graph))
     rows = [study.group_row(members) for members in found if len(members) > 1]
     fields = {"components": len(found), "alone": len(found) - len(rows)}
-    alone = f"; {fields['alone']:,} have no edge to another" * bool(fields["alone"])
+    alone = f"; {fields['alone']:,} more with no edge to another" * bool(fields["alone"])
     if len(rows) < 2:
         text = f"one component holds {study.counted(len(found[0]))}" if rows else "no two nodes are joined"
         return Finding(None, text + alone, rows, study.group_detail, fields)

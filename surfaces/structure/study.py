@@ -171,7 +171,8 @@ def subject(row: Row) -> str:
         return f"{_arrow(first)}{chain}{rest}"
     if "source" in row:
         use = "" if row["name"] == row["target"] and row["kind"] == "call" else row["kind"]
-        use += f" of {row['name']}" * (row["name"] != row["target"])
+        is_told = row["name"] == row["target"] or (row["target"].endswith("/") and "/" in row["name"])
+        use += "" if is_told else f" of {row['name']}"
         words = ", ".join(filter(None, [use, f"one of {row['sites']:,} sites" * (row["sites"] > 1)]))
         return f"{_arrow(row)} ({words})" if words else _arrow(row)
     return f"{row['path']}:{row['line']} {row['symbol'] if row['symbol'] != row['path'] else ''}".rstrip()

@@ -192,6 +192,7 @@ class Agent:
             raise Refusal(f"{path} exists; use edit")
         gate, writes = gate_of(session), [Write(path, None, content.encode())]
         notes = judged(session, gate, writes, is_preview=False)
+        (session.tree.root / path).parent.mkdir(parents=True, exist_ok=True)
         with Journal(session.store, session.checkout).writing(session.actor, f"create {path}", writes):
             pass
         notes += recorded(gate, writes)

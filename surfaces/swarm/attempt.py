@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from ...actors.hosts.client import Client
 from ...errors import WakelineError
 from ...events.claims import EditMade, edit_stream
-from ...events.event import Event
+from ...events.event import Event, Recorded
 from ...events.log import Log
 from ...events.prose import get_prose, put_prose
 from ...events.runs import AttemptReported, CheckResult, WorkStarted, WorkSubmitted, run_stream, task_agent
@@ -96,7 +96,8 @@ class Attempt:
         failure = get_prose(self.log.blobs, state.failures[-1].detail) if state.failures else ""
         failed_patch = self.swarm.repository.patch(*state.failed_work) if state.failed_work else ""
         told = packet(session, self.task, self._stake, failure, failed_patch)
-        self._append(WorkStarted(self.task.id, state.attempt, session.checkout.id, put_prose(self.log.blobs, told)))
+        started = WorkStarted(self.task.id, state.attempt, session.checkout.id, put_prose(self.log.blobs, told))
+        state.started_at = self._append(started).position
         self.bench.prepare("setup")
         program = None if self.task.kind == BUILT_IN else launch(self.bench)
         worktree.mark_baseline()
@@ -144,13 +145,11 @@ class Attempt:
     def _rehearse(self, session: Session) -> str:
         """Why the work as it stands would fail, if it would."""
         work = self._taken(session, None)
-        before = self.bench.worktree.stamps()
         try:
-            list(conditions.met(work))
+            with self.bench.worktree.undone():
+                list(conditions.met(work))
         except Failed as failure:
             return str(failure)
-        finally:
-            self.bench.worktree.put_back(self.bench.worktree.stamps().keys() - before)
         return ""
 
     def _taken(self, session: Session, commit: str | None) -> Work:
@@ -164,24 +163,25 @@ class Attempt:
 
     def _submit(self, session: Session, commit: str | None) -> Work:
         work = self._taken(session, commit)
-        _record_edits(work)
+        _record_edits(work, self.state.started_at)
         self._append(WorkSubmitted(self.task.id, self.state.attempt, work.commit))
         return work
 
     def _check(self, name: str, passed: bool, detail: str | None) -> CheckResult:
         return CheckResult(name, passed, put_prose(self.log.blobs, detail) if detail else None)
 
-    def _append(self, event: Event) -> None:
-        self.log.append([(run_stream(self.swarm.run), event)], actor=self.agent)
+    def _append(self, event: Event) -> Recorded:
+        return self.log.append([(run_stream(self.swarm.run), event)], actor=self.agent)[0]
 
     def _stage(self, stage: str) -> None:
         self.swarm.stages[self.task.id] = stage
 
 
-def _record_edits(work: Work) -> None:
+def _record_edits(work: Work, since: int) -> None:
     """Log whatever no hook and no tool of ours has logged, which for a plain command is everything."""
     session = work.session
-    edits = (each.event for each in session.log.read_stream(edit_stream(session.checkout.id)))
+    # An earlier attempt had the same folder, and so the same stream.
+    edits = (each.event for each in session.log.read_stream(edit_stream(session.checkout.id)) if each.position > since)
     logged = {file.path: file.after for edit in edits if isinstance(edit, EditMade) for file in edit.files}
     changes = (
         change_since(session.log.blobs, each.path, logged[each.path], each.after) if each.path in logged else each

@@ -1,8 +1,11 @@
 """Stopping a run, and clearing up after it. Its events and its result branch always stay."""
 
+from functools import partial
+
 from ...actors.hosts.client import Client
 from ...errors import WakelineError
 from ...events.runs import CancelRequested, EndRequested, result_branch, task_agent
+from ...projections.checkouts import Checkouts
 from ...projections.swarm.runs import Run, run_ids
 from ...workspace.strays import end_marked
 from ...workspace.worktrees import Repository, remove_folder
@@ -44,7 +47,9 @@ def cancel(session: Session, run: str) -> Answer:
 def clean(session: Session, run: str | None = None, branches: bool = False) -> Answer:
     """Remove the worktrees and the output of one run that is over, or of all. `branches` are those of its tasks."""
     log, repository = session.log, Repository(session.tree.root, session.store)
-    runs = [run_here(session, id) for id in ([run] if run else run_ids(log, session.checkout.repository))]
+    everything = (Run.named(log, id) for id in run_ids(log, session.checkout.repository))
+    is_here = partial(_is_here, session, Checkouts.fold(log))
+    runs = [run_here(session, run)] if run else list(filter(is_here, everything))
     notes = [f"{each.id} is not over; `wakeline swarm cancel {each.id}` ends it" for each in runs if not each.is_over]
     if run and notes:
         raise WakelineError(notes[0])
@@ -80,6 +85,13 @@ def tidy(session: Session, run: Run, keep: bool) -> None:
 
 def run_here(session: Session, run: str) -> Run:
     state = Run.named(session.log, run)
-    if state.repository != session.checkout.repository:
-        raise WakelineError(f"{run} is a run of another repository; name that with -C")
+    checkouts = Checkouts.fold(session.log)
+    if not _is_here(session, checkouts, state):
+        raise WakelineError(f"{run} was started in {checkouts.by_id(state.checkout).root}; name that with -C")
     return state
+
+
+def _is_here(session: Session, checkouts: Checkouts, run: Run) -> bool:
+    """Another clone is the same repository, but has branches of its own. What a lost one left is anyone's to clear."""
+    ours, theirs = (checkouts.bindings[each].git_folder for each in (session.checkout.id, run.checkout))
+    return ours == theirs or (run.repository == session.checkout.repository and checkouts.is_gone(run.checkout))

@@ -49,12 +49,11 @@ class Joiner:
             raise Failed(CONFLICT, f"it conflicts with work that passed meanwhile, in {', '.join(lasting[:10])}")
         merge = worktree.finish_merge([tip, work.commit], agent, f"Merge {agent}\n")
         Bench(swarm, worktree, task, work.bench.logs).prepare("merge-setup")
-        prepared = worktree.stamps()
         for what, each in self._verifications(task):
-            status, output = Bench(swarm, worktree, each, work.bench.logs).run(shell(each.verify or ""), MERGE)
+            with worktree.undone():
+                status, output = Bench(swarm, worktree, each, work.bench.logs).run(shell(each.verify or ""), MERGE)
             if status:
                 raise Failed(MERGE, exited(f"on a fresh checkout of the merge, {what}", status, output))
-            worktree.put_back(worktree.stamps().keys() - prepared)
         self._worktree = worktree
         return merge
 

@@ -13,12 +13,13 @@ from ...actors.hosts.client import Client
 from ...events.agents import WORKING, ActivityReported
 from ...events.runs import AssignmentRequested, EndRequested, TaskAssigned, task_agent
 from ...projections.swarm.claims import Claims, clashes, owned
-from ...projections.swarm.runs import RUNNING, Run, TaskState
+from ...projections.swarm.runs import RUNNING, Run, TaskState, run_ids
 from ...workspace.strays import end_marked
 from ...workspace.worktrees import Repository
 from ..session import Session
 from .attempt import Attempt
 from .bench import Swarm
+from .ending import is_live
 from .joining import Joiner
 from .live import Display
 from .planning import rules_of
@@ -120,7 +121,7 @@ class Runner:
         if not owners:
             return AssignmentRequested(self.run.id, id)
         # Another run's task is sure to end, and no task holds a claim while it waits for one.
-        if all(self.swarm.store.is_locked(RunFolder(self.swarm.store, owner).lock) for owner in owners):
+        if set(owners) <= set(run_ids(log)) and all(is_live(self.session, owner) for owner in owners):
             self._patient_until.pop(id, None)
             return None
         deadline = self._patient_until.setdefault(id, time.monotonic() + self.swarm.plan.wait)

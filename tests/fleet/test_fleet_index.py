@@ -158,6 +158,19 @@ def test_credentials_work_without_a_prompt_and_are_kept_nowhere(yard, server, ho
     assert not [each for each in (*kept, repr(rows).encode(), *map(str.encode, shown)) if b"horse" in each]
 
 
+def test_a_token_in_a_url_and_the_users_own_ssh_command(yard, server, monkeypatch):
+    yard.project("tokened")
+    yard.write({"ssh": '#!/bin/sh\ntest "$1" = git@host.invalid && exec sh -c "$2"\n'})
+    (yard.root / "ssh").chmod(0o700)
+    monkeypatch.setenv("GIT_SSH", str(yard.root / "ssh"))
+    monkeypatch.setenv("GIT_SSH_VARIANT", "simple")
+    server.login = "horse:"
+    yard.list(server.url("tokened", "horse"), f"git@host.invalid:{yard.project('keyed').root}")
+    rows = yard.index()
+    assert [row["files"] for row in rows.values()] == [1, 1]
+    assert "horse" not in repr(rows)
+
+
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
 def test_an_interrupted_run_leaves_no_process_and_the_next_one_finishes(yard, server, ending):
     yard.project("shop")

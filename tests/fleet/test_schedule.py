@@ -83,8 +83,10 @@ def test_a_schedule_on_ray(yard, server):
 
         assert yard.json("fleet", "index", "fleet.yaml", "--unschedule")["unscheduled"]
         wait_until(lambda: yard.json("fleet", "status")["fleets"][0]["state"] == "idle")
-        yard.list(server.url("shop"), "mine")
-        assert [row["files"] for row in yard.index().values()] == [2, 1]
+        mine.write({"more.py": "def more():\n    pass\n"})
+        yard.list("mine")
+        report = yard.json("fleet", "index", "fleet.yaml")
+        assert (report["results"][0]["symbols"], list(report["parsed_by"].values())) == (3, [1]), "a Ray task parsed it"
         runs = len(yard.events("FleetRunStarted"))
         time.sleep(2)
         assert len(yard.events("FleetRunStarted")) == runs

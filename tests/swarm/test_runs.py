@@ -2,7 +2,7 @@
 
 import shlex
 
-from support.hooks import RULES
+from support.hooks import RULES, logged
 from support.ray_processes import runs
 from support.swarms import PROJECT, TESTS, TEXT, gated, pid_in, run_plan, statuses, swap, task
 from wakeline.events.log import Log
@@ -81,6 +81,8 @@ def test_a_retry_starts_afresh_and_is_told_the_failure(project, tmp_path):
     work = f"if [ $WAKELINE_ATTEMPT = 1 ]; then {swap('upper', 'wrong')}; else {second}; fi"
     report = run_plan(project, task("a", "shout", work, "grep words.title text.py || ! echo $((6 * 7))", retries=1))
     assert (report["tasks"]["a"]["status"], report["tasks"]["a"]["attempts"]) == ("passed", 2)
+    first, second = (edit.files[0] for edit in logged(project, "EditMade"))
+    assert first.before == second.before and first.after != second.after
     packet = (tmp_path / "packet").read_text()
     assert all(part in packet for part in ("goal of a", "42", "+    return words.wrong", "def shout", "is rude"))
 

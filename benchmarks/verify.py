@@ -1,0 +1,65 @@
+"""Measure `audit verify`, `backup` and `audit compact` on a large log.
+
+Usage: python benchmarks/verify.py [EVENTS [FOLDER]]
+
+The log has a million events by default, and is kept for the next run if FOLDER is given. They are those of agents
+at work, in 50 sessions: in each five, a tool call with a blob of its own, a read, an edit, its verdict and its step.
+"""
+
+# pyright: reportMissingImports=false
+
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from wakeline.events.blobs import pack
+from wakeline.events.claims import EditedFile, EditMade, EditPassed, Stake
+from wakeline.events.log import Log
+from wakeline.events.prose import pack_redacted
+from wakeline.events.sessions import CodeChanged, CodeRead, ToolCalled
+
+ROUNDS_A_BATCH = 400
+
+
+def build(folder: Path, events: int) -> int:
+    log = Log.open(folder)
+    versions = [pack(b"def total():\n    return %d\n" % number) for number in range(1001)]
+    log.blobs.put(versions)
+    while log.head < events:
+        rounds = range(log.head // 5, log.head // 5 + ROUNDS_A_BATCH)
+        summaries, entries = [pack_redacted(f"pytest tests/test_{round}.py -q") for round in rounds], []
+        for round, summary in zip(rounds, summaries, strict=True):
+            session, path = f"session/agent-{round % 50}", f"src/shop/module_{round % 1000}.py"
+            keys = ((path, "Cart.total"),)
+            file = EditedFile(path, versions[round % 1000].hash, versions[round % 1000 + 1].hash, ("Cart.total",))
+            entries += [
+                (session, ToolCalled(f"call-{round}", "Edit", summary.hash)),
+                (f"readers/r1/{round % 1000}", CodeRead(keys)),
+                ("edits/c1", EditMade("r1", "c1", f"call-{round}", (file,), Stake(keys), blast_zone=keys * 3)),
+                ("verdicts", EditPassed()),
+                (session, CodeChanged(round * 5 + 3, keys)),
+            ]
+        log.blobs.put(summaries)
+        log.append(entries, actor="agent")
+    return log.head
+
+
+def timed(events: int, store: Path, *words: str) -> None:
+    start, before = time.perf_counter(), resource.getrusage(resource.RUSAGE_CHILDREN)
+    subprocess.run([sys.executable, "-P", "-m", "wakeline", *words, "--store", store], check=True)
+    wall, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
+    cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    print(f"  {wall:.1f} s, {events / wall:,.0f} events a second; {cpu:.1f} CPU s, {events / cpu:,.0f} a CPU second")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        store = Path(sys.argv[2] if len(sys.argv) > 2 else os.path.join(scratch, "store"))
+        count = build(store / "log", int(sys.argv[1]) if len(sys.argv) > 1 else 1_000_000)
+        timed(count, store, "audit", "verify")
+        timed(count, store, "backup", os.path.join(scratch, "backup"))
+        timed(count, store, "audit", "compact")
