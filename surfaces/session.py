@@ -3,7 +3,7 @@
 import argparse
 import time
 from collections.abc import Callable, Collection, Sequence
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar
@@ -62,6 +62,8 @@ class Session:
         """What every answer from that graph must say."""
         self.parsed = 0
         """How many files the last `refresh` parsed."""
+        self.while_first_resolving: Callable[[], AbstractContextManager[object]] = nullcontext
+        """Entered while a checkout's first graph is resolved, for work that needs only the files' facts."""
         self._surveyor = surveyor_of(self.store, self.tree, self.checkout)
         self._resources = ExitStack()
 
@@ -114,11 +116,13 @@ class Session:
         if not self.log.writable:
             self.graph = self._last_stored(self._surveyor.survey(only), only)
             return self.graph
-        if not self.log.stream_version(checkout_stream(self.checkout.id)):
+        is_first = not self.log.stream_version(checkout_stream(self.checkout.id))
+        if is_first:
             self._index(None)
         elif stale := stale_paths(self._surveyor.survey(only), self.view.logged_files()[1], only):
             self._index(stale if len(stale) <= LISTED_PATHS_MAX else None)
-        self.graph = self.view.current(self.progress)
+        with self.while_first_resolving() if is_first else nullcontext():
+            self.graph = self.view.current(self.progress)
         self.progress.clear()
         return self.graph
 

@@ -30,7 +30,7 @@ def run(args: argparse.Namespace) -> Answer:
     notes: list[str] = []
     for path in args.paths or [""]:
         with Session(os.path.join(args.directory, os.path.expanduser(path)), args.store, args.agent) as session:
-            graph = session.ask(_with_search_view)
+            graph = _index(session)
             entries = sorted(graph.entries.items())
             counts = (len(graph.paths), session.parsed, sum(entry.symbols for _, entry in entries))
             totals = {key: total + count for (key, total), count in zip(totals.items(), counts, strict=True)}
@@ -48,7 +48,9 @@ def run(args: argparse.Namespace) -> Answer:
     return Answer({**totals, "warnings": warnings}, header, sections, footer, notes)
 
 
-def _with_search_view(session: Session) -> Graph:
+def _index(session: Session) -> Graph:
     model_name = Settings.of(session.tree.root).model_name(session.tree.root)
-    SearchView(session.store, session.log, session.checkout).keep_up(session.graph, model_name, session.progress)
+    search = SearchView(session.store, session.log, session.checkout)
+    session.while_first_resolving = lambda: search.building_ahead(session.view.logged_files()[1], model_name)
+    session.ask(lambda _: search.keep_up(session.graph, model_name, session.progress))
     return session.graph

@@ -77,6 +77,14 @@ def test_a_large_repository_is_built_by_workers_in_several_shards(shop, monkeypa
     assert len(shards(shop)) > 2
 
 
+def test_a_first_index_builds_it_in_a_worker_while_the_graph_is_resolved(shop, monkeypatch):
+    monkeypatch.setattr(view, "AHEAD_FILES_MIN", 2)
+    with mock.patch.object(building, "write_shards", side_effect=AssertionError("built again in this process")):
+        shop.json("index")
+        assert best(shop, "where are passwords verified") == "verify_password"
+    assert shop.json("replay", "--check")
+
+
 def test_a_shard_holds_a_bounded_number_of_documents(shop, monkeypatch):
     monkeypatch.setattr(building, "SHARD_DOCUMENTS_MAX", 6)
     assert best(shop, "where are passwords verified") == "verify_password"
