@@ -19,6 +19,8 @@ SOURCE = "source"
 """The hash of a file, whose blob `sources.stored_hash` finds."""
 VERSION = "version"
 """Like SOURCE, but its content may never have been stored: it was too large, or a file of credentials."""
+IMPORTED = "imported"
+"""Prose or a version of a file, from another log's bundle. It may be erased, and is never pruned."""
 # Listings hold paths and hashes, and views cannot be folded without them.
 LISTING = "listing"
 CHANGES = "changes"
@@ -34,6 +36,8 @@ FIELDS: dict[str, dict[str, str]] = {
     "AttemptFailed": {"detail": PROSE},
     "AttemptReported": {"checks.detail": PROSE},
     "BlobsErased": {"reason": PROSE},
+    "BlobsImported": {"blobs": IMPORTED, "listings": LISTING},
+    "BundleImported": {"pages.hash": LISTING},
     "ChatRecorded": {"messages": PROSE},
     "CheckoutIndexed": {"changes": CHANGES},
     "ClaimGranted": {"reason": PROSE},
