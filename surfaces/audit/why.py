@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ...errors import NotFound, WakelineError
 from ...events.blobs import digest
+from ...events.runs import RUNS
 from ...kernels import line_diff
 from ...kernels.redaction import mask, redact
 from ...kernels.redaction.files import holds_credentials
@@ -132,6 +133,10 @@ def _explained(
         notes.append(f"the edits of this file up to then: {suspects}; `wakeline timeline --file` lists them all")
     if any(not row["agent"] for row in rows) and (tellers := _told_of(session, record, subject.path)):
         notes.append(f"imported transcripts tell of edits of this file, but not of which lines: {tellers}")
+    if subject.symbol is not None and session.log.stream_version(RUNS):
+        from ..swarm.tracing import work_elsewhere
+
+        notes += work_elsewhere(session, record, subject.path, subject.symbol, {each.change.author for each in touches})
     return rows, len(items), notes
 
 

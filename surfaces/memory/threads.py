@@ -19,7 +19,6 @@ from .shelf import line, quoted
 
 BUDGET_TOKENS = 300
 CHAIN_MAX = 50
-RUN_KINDS = ("run", "decision", "edit", "denial", "violation")
 DECISION_LEAD = 0.85
 """A decision is preferred to a note or a task that matches a little better."""
 
@@ -27,9 +26,18 @@ DECISION_LEAD = 0.85
 def thread(session: Session, text: str, budget_tokens: int = 0) -> Answer:
     """`text` is an id, a symbol or a question; or a swarm's run, or `RUN/TASK`."""
     if re.fullmatch(rf"{RUN_PREFIX}[\w./-]{{1,200}}", text.strip()) and _run(session, text.strip()):
-        return _of_run(session, text.strip(), budget_tokens or BUDGET_TOKENS)
+        from ..swarm.tracing import thread_of
+
+        return thread_of(session, text.strip(), budget_tokens)
     shelf, room = session.shelf, room_in(session, budget_tokens or BUDGET_TOKENS)
-    item, items = _meant(session, text), shelf.items()
+    try:
+        item, items = _meant(session, text), shelf.items()
+    except NotFound:
+        from ..swarm.tracing import task_about, thread_of
+
+        if task := task_about(session, text):
+            return thread_of(session, task, budget_tokens)
+        raise
     (row,), share = shelf.rows([item]), max(room // 5, 40)
     around = surroundings(session.log, item.agent, item.step)
 
@@ -69,18 +77,6 @@ def _goal(session: Session, agent: str) -> bytes | None:
     plan = _run(session, agent)
     tasks = planned.tasks if plan and isinstance(planned := plan.event, RunPlanned) else ()
     return next((task.goal for task in tasks if [task.id] == agent.split("/")[1:2]), None)
-
-
-def _of_run(session: Session, id: str, budget_tokens: int) -> Answer:
-    from ...projections.audit.selection import Selection
-    from ..audit.timeline import timeline
-
-    run, _, task = id.partition("/")
-    found = timeline(session, Selection(run=run, task=id if task else None, kinds=RUN_KINDS), 0)
-    goal = _goal(session, id)
-    found.header += [f"{id} {quoted(session.shelf.prose(goal))}"] if goal else []
-    found.budget_tokens = budget_tokens
-    return found
 
 
 def _meant(session: Session, text: str) -> Item:

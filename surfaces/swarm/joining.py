@@ -49,9 +49,10 @@ class Joiner:
             raise Failed(CONFLICT, f"it conflicts with work that passed meanwhile, in {', '.join(lasting[:10])}")
         merge = worktree.finish_merge([tip, work.commit], agent, f"Merge {agent}\n")
         Bench(swarm, worktree, task, work.bench.logs).prepare("merge-setup")
-        for what, each in self._verifications(task):
+        for number, (what, each) in enumerate(self._verifications(task), 1):
+            bench = Bench(swarm, worktree, each, work.bench.logs)
             with worktree.undone():
-                status, output = Bench(swarm, worktree, each, work.bench.logs).run(shell(each.verify or ""), MERGE)
+                status, output = bench.run(shell(each.verify or ""), f"{MERGE}-{number}")
             if status:
                 raise Failed(MERGE, exited(f"on a fresh checkout of the merge, {what}", status, output))
         self._worktree = worktree

@@ -19,14 +19,14 @@ def status(session: Session, run: str | None = None) -> Answer:
     if run:
         return report(session, Run.named(session.log, run))
     runs = [Run.named(session.log, id) for id in run_ids(session.log, session.checkout.repository)]
-    rows = [_summary(session, each) for each in reversed(runs)]
+    rows = [summary_of(session, each) for each in reversed(runs)]
     line = "{run} {state}, from {began}: {summary}".format_map
     return Answer(header=[] if rows else ["no runs yet"], sections=[Section("results", rows, line)])
 
 
 def report(session: Session, run: Run) -> Answer:
-    fields = _summary(session, run)
-    rows = [_row(session, run, task) for task in run.tasks.values()]
+    fields = summary_of(session, run)
+    rows = [task_row(session, run, task) for task in run.tasks.values()]
     footer = []
     for row in (row for row in rows if row["status"] == FAILED and "\n" in row["reason"]):
         footer += [f"{row['task']}:", *(f"  {line}" for line in row["reason"].split("\n")[1:][-REASON_LINES_SHOWN:])]
@@ -40,10 +40,10 @@ def report(session: Session, run: Run) -> Answer:
     if fields["state"] == INTERRUPTED:
         footer.append(f"`wakeline swarm run --resume {run.id}` goes on with it")
     notes = [f"{row['task']}: {line}" for row in rows for remark in row["remarks"] for line in remark.split("\n")]
-    return Answer(fields, [], [Section("results", rows, _line, whole=True)], footer, notes)
+    return Answer(fields, [], [Section("results", rows, task_line, whole=True)], footer, notes)
 
 
-def _summary(session: Session, run: Run) -> Row:
+def summary_of(session: Session, run: Run) -> Row:
     folder = RunFolder(session.store, run.id)
     is_live = not run.is_over and session.store.is_locked(folder.lock)
     counts = Counter(task.status for task in run.tasks.values())
@@ -60,7 +60,7 @@ def _summary(session: Session, run: Run) -> Row:
     }
 
 
-def _row(session: Session, run: Run, task: TaskState) -> Row:
+def task_row(session: Session, run: Run, task: TaskState) -> Row:
     id, blobs = task.planned.id, session.log.blobs
     failure = task.failures[-1] if task.failures and task.status not in (PASSED, BLOCKED) else None
     reason = task.block or (task.deferral and task.deferral.reason) or (failure and failure.detail) or None
@@ -78,7 +78,7 @@ def _row(session: Session, run: Run, task: TaskState) -> Row:
     }
 
 
-def _line(row: Row) -> str:
+def task_line(row: Row) -> str:
     attempts = f", {row['attempts']} attempts" if row["attempts"] > 1 else ""
     branch = f", branch {row['branch']}" if row["branch"] else ""
     reason = ": " + row["reason"].partition("\n")[0] if row["reason"] else ""

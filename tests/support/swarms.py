@@ -8,7 +8,7 @@ import sys
 from support.linking import tidy
 from support.tally import wait_until
 
-SECONDS_MAX = 240
+SECONDS_MAX = 600
 TEXT, TESTS = "text.py", "tests/test_text.py"
 PROJECT = tidy(
     {

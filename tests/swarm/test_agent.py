@@ -1,8 +1,6 @@
 """The built-in agent, on a scripted model and on a real one."""
 
 import os
-import signal
-import threading
 
 import pytest
 
@@ -69,36 +67,6 @@ def test_cancel_ends_a_request_in_flight(project, monkeypatch):
         project.text("swarm", "cancel", project.json("swarm", "status")["results"][0]["run"])
         assert statuses(finish(process)) == {"a": "blocked"}
         wait_until(lambda: server.calls[0].abandoned)
-
-
-def test_twenty_tasks_on_ray_survive_the_death_of_the_coordinator_and_of_a_replica(repo, monkeypatch):
-    repo.commit({f"part{number}.txt": "old\n" for number in range(20)})
-    killed = threading.Event()
-
-    def script(call):
-        number = int(call.messages[1]["content"].split()[2][1:])
-        if number >= 5:
-            call.hold(killed.is_set)
-        return replies(edit("old", f"old t{number}", f"part{number}.txt") if len(call.messages) == 2 else VERIFY)[0]
-
-    plan = write_plan(repo, *(task(f"t{number}", f"part{number}.txt", None) for number in range(20)))
-    with scripted_model(script) as server:
-        monkeypatch.setenv("WAKELINE_MODEL_ENDPOINT", server.url)
-        try:
-            hosts = repo.json("up")
-            process = start(repo, plan)
-            wait_until(lambda: any(call.last.startswith("# Task t5") for call in server.calls))
-            (coordinator,) = (row for row in hosts["actors"] if row["name"] == "coordinator")
-            for row in (coordinator, hosts["replicas"][0]):
-                os.kill(row["pid"], signal.SIGKILL)
-            wait_until(lambda: any(call.abandoned for call in server.calls))
-            killed.set()
-            report = finish(process)
-        finally:
-            repo.text("down")
-    assert coordinator["host"] == "ray"
-    assert [(row["status"], row["attempts"]) for row in report["results"]] == [("passed", 1)] * 20
-    assert all(repo.git("show", f"{report['branch']}:part{number}.txt") == f"old t{number}" for number in range(20))
 
 
 @pytest.mark.skipif("TEST_LLAMA_ENDPOINT" not in os.environ, reason="needs llama.cpp: see scripts/with_llama.py")

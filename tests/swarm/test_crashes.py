@@ -2,11 +2,15 @@
 
 import os
 import signal
+import threading
+from collections import Counter
 
 import psutil
 
-from support.ray_processes import runs
+from support.models import scripted_model
+from support.ray_processes import family, runs
 from support.swarms import (
+    SECONDS_MAX,
     finish,
     gated,
     pid_in,
@@ -17,6 +21,8 @@ from support.swarms import (
     write_plan,
 )
 from support.tally import wait_until
+from wakeline.events.log import Log
+from wakeline.workspace.store import Store
 
 
 def latest_run(repo):
@@ -46,11 +52,11 @@ def test_twenty_tasks_survive_the_death_of_a_worker_and_of_the_command(repo, tmp
     os.kill(pid_in(tmp_path / "t2"), signal.SIGKILL)
     # Two workers are half way, and the finished work of a third is being verified.
     hanging = [pid_in(tmp_path / id) for id in ("t7", "t8", "t9")]
-    family = [each.pid for each in psutil.Process(process.pid).children(recursive=True)]
-    assert set(hanging) < set(family)
+    children = [each.pid for each in psutil.Process(process.pid).children(recursive=True)]
+    assert set(hanging) < set(children)
     process.kill()
     process.communicate()
-    wait_until(lambda: not any(map(runs, family)))
+    wait_until(lambda: not any(map(runs, children)))
     assert latest_run(repo)["state"] == "interrupted"
     report = finish(start(repo, plan))
 
@@ -60,6 +66,59 @@ def test_twenty_tasks_survive_the_death_of_a_worker_and_of_the_command(repo, tmp
         assert repo.git("show", f"{report['branch']}:part{number}.txt").split() == [f"t{number}", f"t{number + 10}"]
     assert len(repo.git("rev-list", "--merges", report["branch"]).split()) == 20
     assert len(repo.git("worktree", "list").splitlines()) == 1 and repo.json("claims")["results"] == []
+
+
+def test_twenty_tasks_on_ray_survive_the_death_of_the_coordinator_a_worker_and_a_replica(repo, tmp_path, monkeypatch):
+    """Even tasks are commands, and odd ones the built-in agent's. Each adds its id to a file that two tasks share."""
+    repo.commit({f"part{number}.txt": "end\n" for number in range(10)})
+    ledger, killed, ids = tmp_path / "ledger", threading.Event(), [f"t{number}" for number in range(20)]
+
+    def script(call):
+        id = call.messages[1]["content"].split()[2]
+        if id == "t5":
+            call.hold(killed.is_set)
+        edit = {"tool": "edit", "path": f"part{id[-1]}.txt", "old": "end", "new": f"{id} end"}
+        return {"action": edit if len(call.messages) == 2 else {"tool": "verify"}}
+
+    def command(id):
+        hangs_once = f"[ -e {tmp_path}/pid ] || {{ sleep 600 & echo $$ > {tmp_path}/pid; wait; }}"
+        work = swap("end", f"{id} end", f"part{id[-1]}.txt")
+        return f"{work}; {hangs_once if id == 't4' else 'true'}; echo {id} >> {ledger}"
+
+    tasks = [task(id, f"part{id[-1]}.txt", None if number % 2 else command(id)) for number, id in enumerate(ids)]
+    with scripted_model(script) as server:
+        monkeypatch.setenv("WAKELINE_MODEL_ENDPOINT", server.url)
+        try:
+            hosts = repo.json("up")
+            (coordinator,) = (row for row in hosts["actors"] if row["name"] == "coordinator")
+            process = start(repo, write_plan(repo, *tasks))
+            worker = pid_in(tmp_path / "pid")
+            held = wait_until(lambda: [each for each in server.calls if each.last.startswith("# Task t5")], SECONDS_MAX)
+            of_worker, of_run = (psutil.Process(pid).children(recursive=True) for pid in (worker, process.pid))
+            of_ray = family(Store.locate(str(repo.store)))
+            for pid in (coordinator["pid"], worker, hosts["replicas"][0]["pid"]):
+                os.kill(pid, signal.SIGKILL)
+            wait_until(lambda: held[0].abandoned)
+            killed.set()
+            report = finish(process)
+            assert coordinator["host"] == "ray" and of_worker and not any(map(runs, of_worker + of_run))
+            of_ray += family(Store.locate(str(repo.store)))
+        finally:
+            repo.text("down")
+    wait_until(lambda: not any(map(runs, of_ray)))
+
+    assert statuses(report) == dict.fromkeys(ids, "passed")
+    assert {id: row["attempts"] for id, row in report["tasks"].items() if row["attempts"] != 1} == {"t4": 2}
+    assert sorted(ledger.read_text().split()) == sorted(ids[::2])
+    for number in range(10):
+        assert repo.git("show", f"{report['branch']}:part{number}.txt") == f"t{number} t{number + 10} end"
+    events = list(Log.open(repo.store / "log").read())
+    assert Counter(each.event.task for each in events if each.type == "TaskPassed") == Counter(ids)
+    asked = Counter(each.position for each in events if each.type == "InferenceRequested")
+    assert Counter(each.cause for each in events if each.type == "InferenceCompleted") == asked
+    assert len(repo.git("worktree", "list").splitlines()) == 1 and repo.json("claims")["results"] == []
+    thread = repo.text("thread", report["run"])
+    assert thread.count("passed, and merged") == 20 and "failed the check killed" in thread
 
 
 def test_cancel_ends_the_workers_and_keeps_what_has_passed(project, tmp_path):

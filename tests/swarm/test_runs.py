@@ -75,6 +75,26 @@ def test_each_condition_fails_its_task_and_only_dependants_are_blocked(project):
     assert shown(project, report["branch"]) == PROJECT[TEXT].replace("len(", "id(").strip()
 
 
+def test_thread_and_why_show_a_run_before_it_is_merged(project):
+    run = run_plan(
+        project,
+        task("loud", "shout", SHOUT, goal="Capitalise each heading"),
+        task("wrong", "count", COUNT, "echo off by one; false"),
+    )["run"]
+    whole = project.text("thread", run, "--limit", "2")
+    assert all(part in whole for part in ("off by one", "text.py::shout", "passed, and merged", "run: finished"))
+    assert all(part in project.text("thread", run, "--budget", "80") for part in ("loud passed", "wrong failed"))
+    for text in (f"{run}/loud", "loud", "shout", "why are headings capitalised"):
+        assert [row["task"] for row in project.json("thread", text)["tasks"]] == ["loud"]
+    assert project.call("thread", "each payment is in cents").returncode == 3
+
+    assert f'{run}/loud "Capitalise each heading" (passed)' in project.text("why", "shout")
+    assert "notes" not in project.json("why", "link")
+    project.git("merge", f"{run}-result")
+    assert "notes" not in (merged := project.json("why", "shout")) and merged["results"][0]["agent"] == f"{run}/loud"
+    assert f'{run}/wrong "The goal of wrong" (failed)' in project.text("why", "count")
+
+
 def test_a_retry_starts_afresh_and_is_told_the_failure(project, tmp_path):
     project.text("remember", "Shouting is rude", "--about", "shout")
     second = f'cp "$WAKELINE_CONTEXT" {tmp_path}/packet; echo "$WAKELINE_FAILURE" | grep 42 && {SHOUT}'
