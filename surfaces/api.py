@@ -13,6 +13,7 @@ from ..workspace.identity import acting
 from ..workspace.store import Store
 from ..workspace.tree import WorkingTree
 from .answer import as_json
+from .audit.why import why
 from .editing import edit, rename, undo
 from .editing.applying import Options
 from .identity import from_environment
@@ -139,6 +140,9 @@ class Wakeline:
     def thread(self, text: str, *, budget: int = 0) -> Json:
         _require_counts(budget=budget)
         return self._ask(lambda session: threads.thread(session, text, budget))
+
+    def why(self, target: str) -> Json:
+        return self._ask(lambda session: why(session, target, 0))
 
     def digest(self, *, budget: int = 0) -> Json:
         _require_counts(budget=budget)

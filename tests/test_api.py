@@ -20,7 +20,7 @@ def test_it_returns_what_the_commands_print(shop):
         asked = [
             *((name, "gross") for name in ("context", "find", "show", "callers", "callees", "refs", "impact", "tests")),
             *((name, PRICES) for name in ("outline", "imports", "importers", "dead")),
-            *((name, "tax") for name in ("recall", "thread", "search")),
+            *((name, "tax") for name in ("recall", "thread", "why", "search")),
             *((name,) for name in ("routes", "check", "claims", "inbox", "digest", "sessions")),
             ("implementations", "Cart"),
         ]

@@ -15,6 +15,8 @@ Action = Callable[..., Answer]
 
 SHAPING = ("limit", "budget")
 """They bound the text of any answer, so every action accepts them."""
+AT = "at"
+"""In a tool that lists it, every action answers for that point of the past."""
 _COUNT_MAX = 10**9
 
 
@@ -42,6 +44,12 @@ class Call(msgspec.Struct, frozen=True):
     arguments: dict[str, Any]
 
     def run(self, session: Session) -> Answer:
+        if not (point := self.arguments.get(AT)):
+            return self._answer(session)
+        with session.as_of(point) as past:
+            return past.noted(past.ask(self._answer))
+
+    def _answer(self, session: Session) -> Answer:
         action = self.tool.actions[self.action]
         taken = _parameters(action)
         found = action(session, **{name: value for name, value in self.arguments.items() if name in taken})
@@ -83,7 +91,7 @@ class Tool(msgspec.Struct, frozen=True):
         spoken = f"{self.name} with action {action}" if len(self.actions) > 1 else self.name
         usage = f"it takes {', '.join(taken) or 'no other argument'}"
         for name, value in arguments.items():
-            if value and name not in (*taken, *SHAPING) and not (self.narrows and name == "path"):
+            if value and name not in (*taken, *SHAPING, AT) and not (self.narrows and name == "path"):
                 others = [other for other, each in self.actions.items() if name in _parameters(each)]
                 raise WakelineError(f"{spoken} has no `{name}`, which goes with action {' or '.join(others)}; {usage}")
         if missing := [name for name in required if arguments.get(name, []) == []]:

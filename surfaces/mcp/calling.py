@@ -19,7 +19,7 @@ from ..memory.reading import keys_shown
 from ..queries.rows import place
 from ..resident import Resident
 from ..session import Session
-from .actions import Call
+from .actions import AT, Call
 from .callers import Caller, Callers, Request
 from .desk import Desk
 from .mailbox import await_unread
@@ -114,7 +114,8 @@ class Calls:
         step = Step(caller, session.checkout, call, failed=True, read=[])
         try:
             found = call.run(session)
-            step.failed, step.read = _is_refusal(found, call), keys_shown(found)
+            step.failed = _is_refusal(found, call)
+            step.read = [] if call.arguments.get(AT) else keys_shown(found)
             return found
         finally:
             self._scribe.note(step)

@@ -6,13 +6,14 @@ from ...errors import WakelineError
 from ...events.memory import DONE, DROPPED, OPEN, TAKEN, TASK
 from ...projections.search.corpus import Filters
 from ..answer import Answer
+from ..audit.why import CHANGES_SHOWN, why
 from ..editing import edit, rename, undo
 from ..editing.applying import Options
 from ..memory import adr_writing, adrs, chat, digest, notes, sessions, tasks, threads
 from ..queries import calls, check, claims, context, dead, hierarchy, impact, imports, mail, overview, routes, symbols
 from ..queries.search import Mode, search
 from ..session import Session
-from .actions import COUNT, FLAG, TEXT, TEXTS, Tool, one_of
+from .actions import AT, COUNT, FLAG, TEXT, TEXTS, Tool, one_of
 
 INSTRUCTIONS = """\
 Wakeline holds a resolved code graph of this repository, always up to date, and a memory shared between sessions.
@@ -45,6 +46,19 @@ def _show(session: Session, target: str) -> Answer:
     first = session.symbol(target)[0]
     is_file = not first.symbol.qualified
     return symbols.outline(session, first.path) if is_file else symbols.show(session, target)
+
+
+def _flow(session: Session, target: str) -> Answer:
+    """From the syntax tree, since no tool starts a program such as a compiler."""
+    from ..flow.overview import cfg
+
+    return cfg(session, target, syntax=True)
+
+
+def _chain(session: Session, target: str, to: str) -> Answer:
+    from ..structure.algorithms import analyse
+
+    return analyse(session, "path", [target, to])
 
 
 def _replace(
@@ -100,16 +114,17 @@ _READING = [
     Tool(
         "show",
         "The source of one symbol (name, Class.method, path::name or path:line), or the outline of a file. Cheaper"
-        " than reading the file.",
-        {"target": TEXT, "budget": COUNT},
+        " than reading the file. at: as of a commit or an ISO time.",
+        {"target": TEXT, AT: TEXT, "budget": COUNT},
         {"show": _show},
     ),
     Tool(
         "graph",
         "Use instead of grep for who calls, uses, imports or tests a symbol or path: resolved, so no namesakes."
         " impact is what a change can break. Without target, impact and tests are for the uncommitted diff."
-        " path keeps rows by a glob, such as src/ or !tests/.",
-        {"target": TEXT, "path": TEXT, "depth": COUNT, "limit": COUNT, "budget": COUNT},
+        " chain: the calls that lead from target to `to`. flow: a function's control flow."
+        " path keeps rows by a glob, such as src/ or !tests/. at: as of a commit or an ISO time.",
+        {"target": TEXT, "to": TEXT, "path": TEXT, AT: TEXT, "depth": COUNT, "limit": COUNT, "budget": COUNT},
         {
             "callers": lambda session, target, depth=1: calls.callers(session, target, depth),
             "callees": lambda session, target, depth=1: calls.callees(session, target, depth),
@@ -123,6 +138,8 @@ _READING = [
             "importers": lambda session, target: imports.importers(session, target),
             "routes": lambda session, target="": routes.routes(session, target),
             "dead": lambda session, target="": dead.dead(session, target or None),
+            "chain": _chain,
+            "flow": _flow,
         },
         narrows=True,
     ),
@@ -140,13 +157,15 @@ _READING = [
     Tool(
         "recall",
         "What earlier sessions knew. search (default): notes and decisions. thread: what led to a decision; text is"
-        " an id, symbol or question. sessions: list them, or one's steps. chat: search conversations for"
-        " text, or page one session's; role is such as user,assistant. adrs: architecture decision records.",
+        " an id, symbol or question. why: who wrote the symbol or path:line in text, and their reason. sessions: list"
+        " them, or one's steps. chat: search conversations for text, or page one session's; role is such as"
+        " user,assistant. adrs: architecture decision records.",
         {"text": TEXT, "session": TEXT, "role": TEXT, "tail": FLAG}
         | dict.fromkeys(("after", "before", "limit", "budget"), COUNT),
         {
             "search": lambda session, text, limit=notes.RECALLED: notes.recall(session, text, limit),
             "thread": lambda session, text, budget=0: threads.thread(session, text, budget),
+            "why": lambda session, text, limit=CHANGES_SHOWN: why(session, text, limit),
             "sessions": lambda here, session="", after=0, limit=50: (
                 sessions.steps_of(here, session, after) if session else sessions.sessions(here, limit)
             ),

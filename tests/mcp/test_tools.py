@@ -15,6 +15,7 @@ async def test_reading_tools_answer_as_the_commands_do_and_change_nothing(shop):
     task = shop.json("task", "add", "Halve it")["id"]
     Claude(shop, "earlier").event("UserPromptSubmit", prompt="Why is it doubled?")
     Claude(shop, "earlier").event("UserPromptSubmit", prompt="And since when?")
+    chat = {"action": "chat", "session": "earlier"}
     same = {
         "context gross": ("context", {"text": "gross"}),
         "map": ("context", {}),
@@ -32,12 +33,17 @@ async def test_reading_tools_answer_as_the_commands_do_and_change_nothing(shop):
         "check": ("check", {}),
         "recall tax": ("recall", {"text": "tax"}),
         "thread tax": ("recall", {"action": "thread", "text": "tax"}),
+        "why tax": ("recall", {"action": "why", "text": "tax"}),
+        "cfg gross": ("graph", {"action": "flow", "target": "gross"}),
+        "graph path Cart.total tax": ("graph", {"action": "chain", "target": "Cart.total", "to": "tax"}),
+        "callers tax --at HEAD": ("graph", {"action": "callers", "target": "tax", "at": "HEAD"}),
+        "show tax --at HEAD": ("show", {"target": "tax", "at": "HEAD"}),
         "adr": ("recall", {"action": "adrs"}),
-        "chat earlier": ("recall", {"action": "chat", "session": "earlier"}),
+        "chat earlier": ("recall", chat),
         "chat --search doubled": ("recall", {"action": "chat", "text": "doubled"}),
-        "chat --role user --tail --limit 1": ("recall", {"action": "chat", "role": "user", "tail": True, "limit": 1}),
-        "chat --role tool": ("recall", {"action": "chat", "role": "tool"}),
-        "chat --before 2": ("recall", {"action": "chat", "before": 2}),
+        "chat earlier --role user --tail --limit 1": ("recall", chat | {"role": "user", "tail": True, "limit": 1}),
+        "chat earlier --role tool": ("recall", chat | {"role": "tool"}),
+        "chat earlier --before 2": ("recall", chat | {"before": 2}),
         "claims": ("status", {"action": "claims"}),
         "task": ("status", {"action": "tasks"}),
         f"task show {task}": ("status", {"action": "tasks", "id": task}),
