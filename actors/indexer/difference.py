@@ -5,8 +5,10 @@ from collections.abc import Iterable, Mapping
 import msgspec
 
 from ...events.blobs import Blobs, Packed, pack
+from ...events.history import LOST
 from ...events.indexing import Changes, CheckoutIndexed, IndexedFile, checkout_stream, facts_name
 from ...events.log import Log
+from ...events.past import is_erased
 from ...kernels.languages import all_languages, language_of
 from ...workspace.pool import Failure, Pool
 from ...workspace.survey import Surveyor
@@ -55,11 +57,11 @@ class Difference:
 
     def parse(self, pool: Pool, progress: Progress) -> None:
         jobs, self.unparsed = self.unparsed, []
-        harvest = Harvest()
+        harvest = Harvest(self._log.blobs)
         for done, (job, result) in enumerate(pool.map(extract_file, jobs, seconds=SECONDS_PER_FILE), 1):
             self._changes[job.path] = harvest.add(result, job.language, self._verdicts[job.path])
             if done % UNSAVED_FILES_MAX == 0 or done == len(jobs):
-                harvest.save(self._log.blobs)
+                harvest.save()
             progress("parsing", done, len(jobs))
         self.parsed += len(jobs)
 
@@ -77,7 +79,8 @@ class Difference:
 class Harvest:
     """Sources and facts that are not yet in the store."""
 
-    def __init__(self) -> None:
+    def __init__(self, stored: Blobs) -> None:
+        self._stored = stored
         self._blobs: list[Packed] = []
         self._names: dict[bytes, bytes] = {}
 
@@ -87,6 +90,10 @@ class Harvest:
             # With its hash on record, the file is not tried again until it changes.
             source = surveyed if isinstance(surveyed, bytes) else None
             return IndexedFile(source, None, recipe, f"parser: {result.reason}")
+        if result.source and is_erased(self._stored, result.source.blob.hash):
+            # Its facts may hold the secret too, and those of another extractor or language have no tombstone.
+            self._names |= result.source.names
+            return IndexedFile(result.source.hash, None, recipe, LOST)
         if result.source:
             self._blobs += filter(None, (result.source.blob, result.facts))
             self._names |= result.source.names
@@ -95,6 +102,6 @@ class Harvest:
         source, facts = result.source and result.source.hash, result.facts and result.facts.hash
         return IndexedFile(source, facts, recipe, result.skipped)
 
-    def save(self, blobs: Blobs) -> None:
-        blobs.put(self._blobs, self._names)
+    def save(self) -> None:
+        self._stored.put(self._blobs, self._names)
         self._blobs, self._names = [], {}

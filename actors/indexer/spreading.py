@@ -140,12 +140,12 @@ class Spreader:
         if left := [number for number in range(len(files)) if number not in results]:
             with self._local_cores:
                 results |= {left[each]: result for each, result in parse_batch([files[n] for n in left]).items()}
-        harvest = Harvest()
+        harvest = Harvest(self._blobs)
         parsed = {
             paths[number]: harvest.add(result, files[number].language, digest(files[number].source))
             for number, result in results.items()
         }
-        harvest.save(self._blobs)
+        harvest.save()
         return parsed
 
     def _on_ray(self, files: list[Carried], deadline: float) -> dict[int, Extracted | Failure] | None:

@@ -114,7 +114,7 @@ class Sweeper(Actor):
     ) -> dict[tuple[bytes, str], IndexedFile]:
         """By the source's hash and its language. Facts are saved as they come, so an interrupted sweep goes on."""
         files: dict[tuple[bytes, str], IndexedFile] = {}
-        harvest = Harvest()
+        harvest = Harvest(self.log.blobs)
         # The folder is this process's, since a worker that is stopped cannot remove its file.
         with tempfile.TemporaryDirectory(prefix="wakeline-sweep-") as folder, Pool() as pool:
             jobs = ((data, language, folder) for data, language in sources)
@@ -122,9 +122,9 @@ class Sweeper(Actor):
                 source = digest(data)
                 files[source, language] = harvest.add(result, language, source)
                 if len(files) % UNSAVED_FILES_MAX == 0:
-                    harvest.save(self.log.blobs)
+                    harvest.save()
                 progress("parsing", len(files), total)
-        harvest.save(self.log.blobs)
+        harvest.save()
         return files
 
     def _outcome(
