@@ -17,6 +17,11 @@ _TEST_SETTINGS = re.compile(
     r"|(jest|vitest)\.(config|setup)\.\w+)$"
 )
 _TEST_SWITCHES = frozenset({"pytestmark", "__test__", "load_tests", "TestMain"})
+# In a test file, one of these keeps the tests that were there from running.
+_SILENCING = re.compile(
+    rb"(?m)^(?:[\w.]*\b_?(?:exit|quit)|pytest\.(?:skip|importorskip|xfail)|f(?:it|describe))\s*\("
+    rb"|^raise\b|^del\b|\b(?:it|test|describe|suite|context)\.only\b"
+)
 _WORD = re.compile(rb"[\w$]+")
 
 
@@ -59,6 +64,8 @@ def _faults(change: Changed, core: Sequence[Key], zone: Sequence[Key], words: di
                 faults.append(f"{what} belongs to the existing tests, and is not a target")
         elif keys.uncovered([(path, name)], zone):
             faults.append(f"{what} is outside the claim")
+    if is_test_file and after and len(_SILENCING.findall(after.source)) > len(_SILENCING.findall(before.source)):
+        faults.append(f"what is added to {path} decides which tests run, and the file is not a target")
     yield from faults
     if faults or has_target or (is_at_home and not is_test_file):
         return
@@ -66,6 +73,8 @@ def _faults(change: Changed, core: Sequence[Key], zone: Sequence[Key], words: di
     was_imported, is_imported = _imported(before), _imported(after)
     if was_imported - is_imported - {_short(name) for _, name in core}:
         yield f"{path} has lost an import, and is not a target"
+    elif is_test_file and (rebound := _rebound(before, after)):
+        yield f"a new import replaces the {rebound[0]} of the existing tests in {path}, which is not a target"
     elif not names and was_imported == is_imported and not is_at_home:
         yield f"{path} is outside the claim"
 
@@ -78,6 +87,21 @@ def _is_used(name: str, changed: Sequence[str], path: str, words: dict[str, set[
 
 def _short(name: str) -> bytes:
     return name.removesuffix(".*").rpartition(".")[2].encode()
+
+
+def _rebound(before: Version, after: Version | None) -> list[str]:
+    """The names at the top level that an added import gives one more meaning."""
+    old, new = _meanings(before), _meanings(after)
+    return [name for name in old.keys() - {"*", "_", "."} if len(new.get(name, ())) > len(old[name])]
+
+
+def _meanings(version: Version | None) -> dict[str, set[int | None]]:
+    """Imports of the same thing share one expression. None is a definition in the file itself."""
+    meanings: dict[str, set[int | None]] = {}
+    for each in version.facts.definitions[1:] if version and version.facts else ():
+        if each.parent == 0:
+            meanings.setdefault(each.name, set()).add(each.type if each.kind == "import" else None)
+    return meanings
 
 
 def _imported(version: Version | None) -> set[bytes]:

@@ -144,10 +144,12 @@ def test_cancel_ends_the_workers_and_keeps_what_has_passed(project, tmp_path):
 def test_ctrl_c_frees_the_claims_and_the_run_goes_on_by_name(project, tmp_path):
     work = f"echo $$ > {tmp_path}/pid; {gated(tmp_path / 'go')}; {swap('upper', 'title')}"
     plan = write_plan(project, task("a", "shout", work))
+    # A shell starts a background job with Ctrl-C ignored, and the command would inherit that from the tests.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     process = start(project, plan)
     worker = pid_in(tmp_path / "pid")
     process.send_signal(signal.SIGINT)
-    process.communicate()
+    process.communicate(timeout=SECONDS_MAX)
     assert process.returncode == 130 and not runs(worker) and project.json("claims")["results"] == []
     plan.unlink()
     (tmp_path / "go").touch()
