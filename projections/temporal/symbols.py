@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import cached_property, lru_cache
-from itertools import pairwise
+from itertools import pairwise, product
 
 import msgspec
 
@@ -173,6 +173,8 @@ class Comparison:
             # The numbers of overloads shift when one is put before the others.
             for key in (lambda each: each.saved, lambda each: each.symbol.signature) if len(gone + come) > 2 else ():
                 gone, come = self._pair_by(key, gone, come)
+            if 1 < len(gone) * len(come) <= COMPARED_PAIRS_MAX:
+                gone, come = self._without(_likest(gone, come), gone, come)
             self._pairs += zip(gone, come, strict=False)
             self._gone += gone[len(come) :]
             self._come += come[len(gone) :]
@@ -255,6 +257,15 @@ def _stand_in(version: _Version, owner: tuple[str, int] | None) -> Hashable:
 def _likeness(old: _Version, new: _Version) -> float:
     """The Dice coefficient of their pairs of successive words."""
     return 2 * (old.word_pairs & new.word_pairs).total() / (old.word_pairs.total() + new.word_pairs.total() or 1)
+
+
+def _likest(gone: list[_Version], come: list[_Version]) -> list[tuple[_Version, _Version]]:
+    """Among overloads that all changed. Those that are equally alike are paired in their order."""
+    pairs: dict[_Version, _Version] = {}
+    for old, new in sorted(product(gone, come), key=lambda pair: -_likeness(*pair)):
+        if old not in pairs and new not in pairs.values():
+            pairs[old] = new
+    return list(pairs.items())
 
 
 def _depth(version: _Version) -> int:

@@ -18,6 +18,7 @@ _EPOCH = datetime.fromtimestamp(0, UTC)
 _LAST_SECOND = 253_402_300_799
 """Of the year 9999. A commit can claim any time."""
 _POSITION = re.compile(r"@(?![{~^]|$)(.*)", re.DOTALL)
+_SPAN = re.compile(r"(|.*[^.])(\.{2,3})(|[^.].*)")
 _TIME = re.compile(r"\d{4}-\d\d-\d\d")
 
 
@@ -54,6 +55,18 @@ def commit_of(session: Session, revision: str) -> str:
     if commit := session.tree.git_folder and commits.commit_named(session.tree.root, revision.strip()):
         return commit
     raise WakelineError(f"there is no commit {revision!r}; {_commit_range(session)}")
+
+
+def ends_of(session: Session, typed: str) -> tuple[str, str | None]:
+    """Of `A`, `A..B` or `A...B`, as `git diff` reads them: an end that is left out is HEAD."""
+    if not (span := _SPAN.fullmatch(typed.strip())):
+        return typed, None
+    start, end = span[1] or "HEAD", span[3] or "HEAD"
+    if span[2] == "..":
+        return start, end
+    if base := git.ask(session.tree.root, "merge-base", commit_of(session, start), commit_of(session, end)):
+        return base, end
+    raise WakelineError(f"{start} and {end} have no commit in common; {_commit_range(session)}")
 
 
 def iso(time_ns: int) -> str:

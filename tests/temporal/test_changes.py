@@ -140,3 +140,24 @@ def test_history_needs_commits(repo):
     done = repo.call("history")
     assert done.returncode == 2
     assert "it has no commits" in done.stderr
+
+
+def test_a_function_that_gains_overloads_keeps_its_history_and_its_calls(repo):
+    stubs = "".join(f"@overload\ndef total(items: {kind}) -> float: ...\n" for kind in ("list", "set"))
+    body = TOTAL.replace("sum(", "add(")
+    found = changes(
+        repo,
+        {"a.py": f"def add(x): ...\n{body}"},
+        {"a.py": f"def add(x): ...\n{stubs}{body.replace('(items)', '(items: Any)')}"},
+    )
+    assert told(found) == ["added a.py::total", "added a.py::total", "changed a.py::total"]
+    assert found["calls"] == []
+
+
+def test_a_span_is_read_as_git_reads_it(repo):
+    repo.commit({"a.py": "A = 1\n"})
+    repo.worktree("side").commit({"b.py": "B = 1\n"})
+    repo.commit({"c.py": "C = 1\n"})
+    assert told(repo.json("diff", "HEAD..side")) == told(repo.json("diff", "..side"))
+    assert told(repo.json("diff", "HEAD..side")) != told(repo.json("diff", "...side")) == ["added b.py::B"]
+    assert repo.call("diff", "@1...side").returncode == 2
