@@ -44,6 +44,12 @@ class PastView(GraphView):
     def rebuild(self, progress: Progress, from_siblings: Collection[str] = ()) -> Graph:
         return self._built_on(Graph(), progress)
 
+    def kept_graphs(self) -> Iterator[Graph]:
+        """Those of every point in this repository's past that has one."""
+        for name in self._past_heads():
+            with suppress(DamagedView):
+                yield self._open(self._read_head(name))
+
     def _built_on(self, graph: Graph, progress: Progress) -> Graph:
         if not self._files:
             return Graph()
@@ -57,9 +63,7 @@ class PastView(GraphView):
 
     def _sibling_graphs(self, allowed: Collection[str] | None) -> Iterator[Graph]:
         yield from super()._sibling_graphs(allowed)
-        for name in self._past_heads():
-            with suppress(DamagedView):
-                yield self._open(self._read_head(name))
+        yield from self.kept_graphs()
 
     def _past_heads(self) -> list[str]:
         """The latest first."""
@@ -101,6 +105,22 @@ class MovingGraph:
         for file in set(self._folder.iterdir()) - {segment.path for segment in kept}:
             file.unlink()
         return Graph(kept)
+
+
+def wrong_paths(store: Store, log: Log, repository: str, folder: Path, progress: Progress) -> list[str]:
+    """Where a kept graph of the past differs from one that is resolved anew, in `folder`."""
+    fresh, paths = MovingGraph(store, log, folder, Graph()), set()
+    for kept in PastView(store, log, repository, {}).kept_graphs():
+        fresh.move_to(dict(kept.files), progress)
+        try:
+            paths |= {
+                path
+                for path in kept.paths
+                if _differs(kept, fresh.graph, path) or kept.symbols(path) != fresh.graph.symbols(path)
+            }
+        except DamagedView as damage:
+            paths.add(f"damaged: {damage}")
+    return sorted(paths)
 
 
 def _differs(old: Graph, new: Graph, path: str) -> bool:

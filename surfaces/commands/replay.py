@@ -31,7 +31,7 @@ def run(args: argparse.Namespace) -> Answer:
         return _stepped(args)
     if args.all or args.first is not None or args.step is not None:
         raise WakelineError("--from, --step and --all go with --session or --run")
-    from ..audit.views import replay
+    from ..proof.replaying import replay
 
     store, progress = Store.locate(args.store), ProgressBar()
     try:
