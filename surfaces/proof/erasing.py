@@ -1,7 +1,5 @@
 """Finds every blob that holds a leaked secret, erases those, and says where the secret still is."""
 
-import mmap
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -12,6 +10,7 @@ from ...errors import NotFound, WakelineError
 from ...events import references
 from ...events.blobs import digest
 from ...events.log import Log
+from ...events.past import is_erased
 from ...events.prose import put_prose
 from ...events.removals import HOLDS, BlobsErased, Removal
 from ...events.sources import stored_hash
@@ -21,10 +20,12 @@ from ...projections.blob_uses import Use, facts_by_name, uses_in
 from ...projections.checkouts import Checkouts
 from ...projections.holds import Holds
 from ...workspace import journal
-from ...workspace.store import VIEWS, Store
+from ...workspace.store import Store
 from ...workspace.text import as_utf8
 from ..answer import Answer, Row, Section
-from .copies import REPLACED
+from . import leftovers
+from .committed import Committed, committed_versions
+from .leftovers import left_line, left_row
 from .removing import COMPACTION_NOTE, batches, remove, uncompacted
 
 ELSEWHERE_NOTE = "git, backups, exports and the hosts' own transcripts are not touched, so change the secret too"
@@ -53,6 +54,8 @@ class _Plan(msgspec.Struct):
     """Those that go only because their source does."""
     uses: list[Use]
     left: list[Row]
+    committed: list[Committed]
+    """Versions that git has. Those that were never stored get a tombstone too, or a sweep would store them."""
 
     @property
     def files(self) -> set[bytes]:
@@ -72,9 +75,10 @@ def erase(
         return digest(data) in files or bool(leak and leak.is_in(data))
 
     undos, unfinished = journal.purge(store, is_secret, dry_run=True)
-    left = [*plan.left, *(_left("an unfinished edit's rollback", path) for path in unfinished)]
-    left += _other_files(store, leak) if leak else []
-    if not (plan.blobs or undos or left):
+    outputs, others = leftovers.files_holding(store, leak) if leak else ([], [])
+    left = [*plan.left, *(left_row("an unfinished edit's rollback", path) for path in unfinished), *others]
+    left += leftovers.mirrors_among(store, {each.root for each in plan.committed}, others)
+    if not (plan.blobs or undos or outputs or left):
         raise NotFound(
             "nothing in the store holds that" + (f", but {COMPACTION_NOTE}" if uncompacted(log, Removal) else "")
         )
@@ -84,19 +88,23 @@ def erase(
         if not (dry_run or force):
             raise Refused(f"{notes[-1]}, so nothing was erased; --force erases it all the same")
     positions: list[int] = []
-    if not dry_run and (plan.blobs or undos):
+    if not dry_run and (plan.blobs or undos or outputs):
         reason = put_prose(log.blobs, why) if why else None
         # Facts go first. If this is interrupted, their sources are still there to be found by the next try.
         events = [BlobsErased((), batch, reason) for batch in batches(sorted(plan.facts))]
         events += [BlobsErased(batch, (), reason) for batch in batches(sorted(plan.blobs)) or [()]]
         undos, _ = journal.purge(store, is_secret, dry_run=False)
+        for file in outputs:
+            file.unlink(missing_ok=True)
         positions = remove(store, log, actor, events, {} if force else {HOLDS: holds.version})
         notes.append(COMPACTION_NOTE)
     count = len(plan.blobs | plan.facts)
-    summary = f"{'would erase' if dry_run else 'erased'} {count} blobs and {undos} entries of the undo journal"
+    summary = f"{'would erase' if dry_run else 'erased'} {count} blobs"
+    summary += f", {undos} entries of the undo journal and {len(outputs)} files of swarm runs"
+    fields = {"dry_run": dry_run, "blobs": count, "journal_entries": undos, "run_files": list(map(str, outputs))}
     return Answer(
-        {"dry_run": dry_run, "blobs": count, "journal_entries": undos, "positions": positions},
-        sections=[Section("results", _rows(plan), _line), Section("left", left, _left_line, "cannot be erased:")],
+        fields | {"positions": positions},
+        sections=[Section("results", _rows(plan), _line), Section("left", left, left_line, "cannot be erased:")],
         footer=[summary + (f", as @{positions[-1]} records" if positions else "")],
         notes=[*notes, ELSEWHERE_NOTE],
         exit_code=int(bool(left) and not dry_run),
@@ -112,16 +120,24 @@ def _plan(log: Log, wanted: Wanted, progress: Progress) -> _Plan:
             found |= {hash} if leak.is_in(log.blobs.get(hash) or b"") else set()
             progress("searching", done, len(hashes))
         holding = (each for each in log.read() if leak.is_in(msgspec.msgpack.encode(each)))
-        left += (_left(f"the permanent body of a {each.type}", position=each.position) for each in holding)
-    found = {hash for hash in found if not ((buried := log.blobs.tombstone(hash)) and buried.is_final)}
+        left += (left_row(f"the permanent body of a {each.type}", position=each.position) for each in holding)
+    committed = list(committed_versions(Checkouts.fold(log), _files_among(log, found, wanted)))
+    found = {hash for hash in found | {each.blob for each in committed} if not is_erased(log.blobs, hash)}
     pairs = facts_by_name(log).values()
     # Facts that a source which stays gives too cannot hold what only the erased one has.
     shared = {each for source, each in pairs if source not in found and log.blobs.has(source)}
     facts = {each for source, each in pairs if source in found and log.blobs.has(each)} - shared - found
     uses = [use for use in uses_in(log) if use.blob in found or use.blob in facts]
     listings = {use.blob: use for use in uses if use.role in references.LISTINGS}
-    left += (_left(f"the list of paths of a {use.type}", position=use.position) for use in listings.values())
-    return _Plan(found - listings.keys(), facts, [use for use in uses if use.blob not in listings], left)
+    left += (left_row(f"the list of paths of a {use.type}", position=use.position) for use in listings.values())
+    return _Plan(found - listings.keys(), facts, [use for use in uses if use.blob not in listings], left, committed)
+
+
+def _files_among(log: Log, found: set[bytes], wanted: Wanted) -> dict[tuple[str, str], Leak | None]:
+    """By repository and path, what a version of that file must hold to go. None takes every version."""
+    uses = (use for use in (uses_in(log) if wanted.leak else ()) if use.is_content and use.blob in found)
+    files = {(use.repository, use.path): wanted.leak for use in uses}
+    return files | {(wanted.repository or "", path): None for path in wanted.paths}
 
 
 def _by_hash(log: Log, hash: bytes) -> bytes:
@@ -155,18 +171,6 @@ def _of_paths(log: Log, wanted: Wanted) -> set[bytes]:
     return {blob for _, blob in versions if (data := log.blobs.get(blob)) is None or as_utf8(data).strip()}
 
 
-def _other_files(store: Store, leak: Leak) -> Iterator[Row]:
-    """Such as a worker's output, or a clone. They are not the log's to change."""
-    for folder, subfolders, names in os.walk(store.root):
-        if folder == str(store.root):
-            subfolders[:] = set(subfolders) - {store.log_folder.name, VIEWS, journal.FOLDER}
-        for path in (Path(folder, name) for name in names):
-            with suppress(OSError):
-                if path.is_file() and path.stat().st_size and not path.is_symlink():
-                    with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-                        yield from [_left("a file in the store; delete it yourself", path)] if leak.is_in(data) else []
-
-
 def _caveats(store: Store, log: Log, plan: _Plan, wanted: Wanted) -> Iterator[str]:
     known = Checkouts.fold(log)
     current = {(known.by_id(use.checkout).root / use.path, use) for use in plan.uses if use.checkout and use.is_content}
@@ -176,8 +180,9 @@ def _caveats(store: Store, log: Log, plan: _Plan, wanted: Wanted) -> Iterator[st
         yield "imported messages are stored in batches, and the whole batch goes"
     if not wanted.leak:
         yield "a copy in a prompt, a command or another file is found only by --text-from"
-    if (store.root / REPLACED).exists():
-        yield f"{store.root / REPLACED} has logs that a restore set aside, which were not searched"
+    for root, path in sorted({(each.root, each.path) for each in plan.committed}):
+        yield f"git still has it, in commits of {path} in {root}"
+    yield from leftovers.unsearched(store)
 
 
 def _still_holds(file: Path, use: Use, leak: Leak | None) -> bool:
@@ -194,18 +199,15 @@ def _rows(plan: _Plan) -> list[Row]:
         row = {"hash": use.blob.hex(), "kind": kind, "path": use.path or None, "position": use.position}
         first.setdefault((use.blob, use.path), row | {"type": use.type})
     unnamed = sorted((plan.blobs | plan.facts) - {blob for blob, _ in first})
-    nothing = {"kind": "blob", "path": None, "position": None, "type": None}
-    return [*first.values(), *({"hash": blob.hex()} | nothing for blob in unnamed)]
+    paths = {each.blob: each.path for each in plan.committed}
+    others = (
+        {"hash": blob.hex(), "kind": references.SOURCE if blob in paths else "blob", "path": paths.get(blob)}
+        for blob in unnamed
+    )
+    return [*first.values(), *(row | {"position": None, "type": None} for row in others)]
 
 
 def _line(row: Row) -> str:
-    where = f"in {row['type']} @{row['position']}" if row["position"] else "that no event names"
+    unnamed = "that only git has" if row["path"] else "that no event names"
+    where = f"in {row['type']} @{row['position']}" if row["position"] else unnamed
     return " ".join(filter(None, (row["path"], row["kind"], row["hash"][:12], where)))
-
-
-def _left(what: str, file: Path | None = None, position: int | None = None) -> Row:
-    return {"what": what, "file": file and str(file), "position": position}
-
-
-def _left_line(row: Row) -> str:
-    return f"{row['file'] or '@' + str(row['position'])}: {row['what']}"

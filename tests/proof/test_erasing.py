@@ -3,6 +3,7 @@ import json
 import pytest
 
 from support.audit import files_holding
+from support.swarms import PROJECT, swap, task, write_plan
 from support.transcripts import Transcript
 from wakeline.actors.hosts.client import Client
 from wakeline.errors import NotFound
@@ -69,6 +70,66 @@ def test_a_secret_leaves_every_byte_of_the_store_and_every_proof_holds(leaked, t
     leaked.text("replay", "--check")
     assert files_holding(leaked.store, SECRET) == []
     erase(leaked, status=3)
+
+
+def test_it_leaves_the_views_that_are_built_on_demand_and_no_question_brings_it_back(repo, tmp_path):
+    first = repo.commit({"old.py": LEAKY, "app.py": CALLER})
+    repo.commit({"old.py": None, "db.py": LEAKY})
+    repo.commit({"db.py": f"{LEAKY}# swept\n"})
+    repo.text("import", transcript := Transcript(tmp_path, cwd=repo.root).ask(f"try {SECRET}").reply("done").save())
+    repo.text("decide", f"connect with {SECRET}", "--why", f"{SECRET} is short", "--about", "connect")
+    repo.commit({"db.py": CLEAN}, "Take the word out")
+    questions = [
+        ("query", "MATCH (s:Symbol) RETURN s.signature", "--at", "HEAD~1"),
+        ("search", "connect", "--at", "HEAD~1"),
+        ("recall", "connect"),
+        ("chat", "--search", "try"),
+        ("why", "connect"),
+    ]
+    said = [repo.text(*question) for question in questions]
+    assert all(SECRET in each for each in said[:4])
+    assert {path.split("/")[1] for path in files_holding(repo.store, SECRET) if path[0] == "v"} >= {"cypher", "graph"}
+
+    done = erase(repo)
+    assert any("git still has it, in commits of db.py" in note for note in done["notes"])
+    repo.text("import", transcript)
+    repo.text("audit", "compact")
+    said = [repo.text(*question) for question in [*questions, ("history",), ("diff", first), ("index",)]]
+    assert SECRET not in "".join(said) and "erased or pruned" in repo.text("find", "main", "--at", first)
+    assert files_holding(repo.store, SECRET) == []
+    assert repo.json("audit", "verify")["verified"]
+
+
+def test_another_parse_of_an_erased_source_stores_no_facts(repo):
+    source = f'function connect(word = "{SECRET}") {{}}\nconst password = "Tr0ub4dor3x%s"\n'
+    repo.write({"db.js": source % "q"})
+    repo.text("find", "connect")
+    erase(repo)
+    repo.write({"db.js": source % "z", "db.ts": source % "q"})
+    assert {row["path"] for row in repo.json("index")["skipped"]} == {"db.js", "db.ts"}
+    repo.text("audit", "compact")
+    assert files_holding(repo.store, SECRET) == []
+
+
+def test_the_output_of_a_run_goes_and_a_mirror_is_named(repo, tmp_path):
+    repo.commit(PROJECT)
+    (tmp_path / "word").write_text(SECRET)
+    plan = write_plan(repo, task("loud", "shout", swap("upper", "title"), verify=f"cat {tmp_path / 'word'}"))
+    repo.text("swarm", "run", plan)
+    outputs = [path for path in files_holding(repo.store, SECRET) if path.startswith("runs/")]
+    with Store(repo.store).lock(f"swarm-{outputs[0].split('/')[1]}"):
+        assert "swarm cancel" in erase(repo, "--dry-run")["left"][0]["what"]
+    assert sorted(erase(repo)["run_files"]) == [str(repo.store / output) for output in outputs]
+    repo.text("audit", "compact")
+    assert files_holding(repo.store, SECRET) == []
+
+    (remote := repo.sibling("remote")).commit({"db.py": LEAKY})
+    (fleet := tmp_path / "fleet.yaml").write_text(json.dumps({"repos": [remote.root.as_uri()]}))
+    repo.text("fleet", "index", fleet)
+    remote.commit({"db.py": CLEAN})
+    repo.text("fleet", "index", fleet)
+    (left,) = erase(repo, status=1)["left"]
+    assert [left["file"]] == list(map(str, repo.store.glob("mirrors/*"))) and "a mirror" in left["what"]
 
 
 def test_a_file_that_still_holds_it_is_not_stored_again_and_answers_say_so(leaked):
