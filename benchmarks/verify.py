@@ -1,4 +1,4 @@
-"""Measure `audit verify`, `backup` and `audit compact` on a large log.
+"""Measure `audit verify`, `replay`, `backup` and `audit compact` on a large log.
 
 Usage: python benchmarks/verify.py [EVENTS [FOLDER]]
 
@@ -10,11 +10,13 @@ at work, in 50 sessions: in each five, a tool call with a blob of its own, a rea
 
 import os
 import resource
-import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
+
+import psutil
 
 from wakeline.events.blobs import pack
 from wakeline.events.claims import EditedFile, EditMade, EditPassed, Stake
@@ -48,12 +50,26 @@ def build(folder: Path, events: int) -> int:
     return log.head
 
 
+def private_bytes(process: psutil.Process) -> int:
+    """With its workers. Mapped pages of the log do not count, as the system may drop them."""
+    with suppress(psutil.NoSuchProcess):
+        memories = [each.memory_info() for each in (process, *process.children(recursive=True))]
+        return sum(memory.rss - memory.shared for memory in memories)
+    return 0
+
+
 def timed(events: int, store: Path, *words: str) -> None:
     start, before = time.perf_counter(), resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run([sys.executable, "-P", "-m", "wakeline", *words, "--store", store], check=True)
+    child, peak = psutil.Popen([sys.executable, "-P", "-m", "wakeline", *words, "--store", store]), 0
+    while child.poll() is None:
+        peak = max(peak, private_bytes(child))
+        time.sleep(0.1)
+    if child.returncode:
+        raise SystemExit(f"{words} failed")
     wall, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
     cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
     print(f"  {wall:.1f} s, {events / wall:,.0f} events a second; {cpu:.1f} CPU s, {events / cpu:,.0f} a CPU second")
+    print(f"  at most {peak / 1e6:.0f} MB", flush=True)
 
 
 if __name__ == "__main__":
@@ -61,5 +77,6 @@ if __name__ == "__main__":
         store = Path(sys.argv[2] if len(sys.argv) > 2 else os.path.join(scratch, "store"))
         count = build(store / "log", int(sys.argv[1]) if len(sys.argv) > 1 else 1_000_000)
         timed(count, store, "audit", "verify")
+        timed(count, store, "replay")
         timed(count, store, "backup", os.path.join(scratch, "backup"))
         timed(count, store, "audit", "compact")
