@@ -3,6 +3,7 @@
 import time
 
 from ..actors.actor import ACTORS
+from ..actors.hosts.cluster import joined_address
 from ..actors.hosts.presence import live_lease
 from ..actors.hosts.replicas import replicas_on_ray
 from ..actors.inference.gateway import NAME
@@ -11,7 +12,13 @@ from ..events.prose import get_prose
 from ..projections.inference import Queue, ReplicaState
 from ..workspace.model_settings import ModelSettings
 from ..workspace.store import Store
-from .answer import Row, Section
+from .answer import Answer, Row, Section
+
+
+def hosting(store: Store, log: Log) -> Answer:
+    address = joined_address(store)
+    header = [f"on the Ray cluster at {address}"] if address else []
+    return Answer({"cluster": address}, header, [actors_section(store, log), replicas_section(store, log)])
 
 
 def actors_section(store: Store, log: Log) -> Section:

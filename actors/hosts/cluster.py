@@ -30,6 +30,8 @@ LEASE_SECONDS = 60.0
 START_SECONDS = 120
 STOP_SECONDS = 15
 POLL_SECONDS = 0.05
+REFUSED = "refused: "
+"""Starts the line in which the supervisor says why it cannot start."""
 
 
 class Plan(msgspec.Struct):
@@ -42,6 +44,8 @@ class Plan(msgspec.Struct):
     after: dict[str, int]
     """For each actor, the version of its request stream before the start. Older requests were abandoned."""
     lease_seconds: float
+    address: str | None
+    """Of the cluster to join. With none, Ray is private."""
 
 
 class ModelPlan(NamedTuple):
@@ -49,6 +53,7 @@ class ModelPlan(NamedTuple):
 
     settings: ModelSettings
     placement: Placement
+    """On this machine's GPUs. A cluster's are counted by the supervisor."""
 
 
 def up(
@@ -57,19 +62,30 @@ def up(
     actors: Mapping[str, str] = ACTORS,
     lease_seconds: float = LEASE_SECONDS,
     model: Callable[[], ModelPlan] | None = None,
+    address: str | None = None,
 ) -> None:
-    """Start Ray unless it runs, and return when every actor holds its lease. A model may still be loading.
+    """Start Ray, or join the one at `address`, unless the store has one, and return when every actor holds its lease.
 
-    `model` is asked only once the last Ray's replicas have given up their GPUs.
+    A model may still be loading. `model` is asked only once the last Ray's replicas have given up their GPUs.
     """
     with _turn(store, log):
         if is_borrowed(store):
             raise WakelineError("a run has started this store's Ray for its model; try again when it has ended")
         if _is_permanent(store):
+            if address and address != (joined := joined_address(store)):
+                place = f"the cluster at {joined}" if joined else "a private Ray"
+                raise WakelineError(f"the actors already run on {place}; run `wakeline down` first")
             _await_start(store, log, actors)
         else:
             _stop(store)
-            _start(store, log, actors, lease_seconds, model() if model else None)
+            _start(store, log, actors, lease_seconds, model() if model else None, address)
+
+
+def joined_address(store: Store) -> str | None:
+    """Of the cluster that the actors are on, if they are on one."""
+    with suppress(FileNotFoundError):
+        return _address_file(store).read_text() if is_present(store, SUPERVISOR) else None
+    return None
 
 
 @contextmanager
@@ -88,7 +104,7 @@ def borrowed(store: Store, log: Log, model: Callable[[], ModelPlan]) -> Generato
 
 
 def down(store: Store, log: Log, actor_id: str, actors: Mapping[str, str] = ACTORS) -> bool:
-    """End this store's Ray, and no other. Returns whether it was running."""
+    """End this store's private Ray, or its node of a cluster, and nothing else. Returns whether it was running."""
     with store.lock("ray"):
         running = _stop(store)
         for name in actors:
@@ -116,23 +132,39 @@ def _give_back(store: Store, log: Log, loan: BinaryIO) -> None:
             end_replicas_on_ray(log, Queue.of(store, log))
 
 
-def _start(store: Store, log: Log, actors: Mapping[str, str], lease_seconds: float, model: ModelPlan | None) -> None:
+def _start(
+    store: Store,
+    log: Log,
+    actors: Mapping[str, str],
+    lease_seconds: float,
+    model: ModelPlan | None,
+    address: str | None = None,
+) -> None:
     try:
         end_replicas_on_ray(log, Queue.of(store, log))
-        _spawn(store, log, actors, lease_seconds, model)
+        _spawn(store, log, actors, lease_seconds, model, address)
         _await_start(store, log, actors, (model.placement.replicas or 1) if model else 0)
     except BaseException:
         _stop(store)
         raise
 
 
-def _spawn(store: Store, log: Log, actors: Mapping[str, str], lease_seconds: float, model: ModelPlan | None) -> None:
+def _spawn(
+    store: Store,
+    log: Log,
+    actors: Mapping[str, str],
+    lease_seconds: float,
+    model: ModelPlan | None,
+    address: str | None,
+) -> None:
     with present(store, SUPERVISOR) as lock, _output(store).open("wb") as output:
         # Ray puts sockets here, and their paths must be short. $TMPDIR may not be.
         scratch = tempfile.mkdtemp(prefix="wakeline-", dir="/tmp")
         _scratch_link(store).symlink_to(scratch)
+        if address:
+            _address_file(store).write_text(address)
         after = {name: log.stream_version(request_stream(name)) for name in actors}
-        plan = Plan(os.fsencode(store.root), str(Path.home()), scratch, dict(actors), after, lease_seconds)
+        plan = Plan(os.fsencode(store.root), str(Path.home()), scratch, dict(actors), after, lease_seconds, address)
         supervisor = subprocess.Popen(
             [sys.executable, "-P", "-m", f"{__package__}.supervisor", msgspec.json.encode(plan)],
             cwd=scratch,
@@ -151,11 +183,16 @@ def _await_start(store: Store, log: Log, actors: Mapping[str, str], replicas: in
     deadline, queue = time.monotonic() + START_SECONDS, Queue.of(store, log)
     while not all(live_lease(store, log, name) for name in actors) or _started(queue.catch_up(log)) < replicas:
         if not is_present(store, SUPERVISOR):
-            last_line = _output(store).read_text(errors="replace").strip().rpartition("\n")[2]
-            raise WakelineError(f"the actors did not start: {last_line}; {_output(store)} has more")
+            raise WakelineError(_why_not_started(store))
         if time.monotonic() > deadline:
             raise WakelineError(f"the actors were not ready within {START_SECONDS} s; see {_output(store)}")
         time.sleep(POLL_SECONDS)
+
+
+def _why_not_started(store: Store) -> str:
+    lines = _output(store).read_text(errors="replace").strip().split("\n")
+    refusal = next((line.removeprefix(REFUSED) for line in lines if line.startswith(REFUSED)), None)
+    return refusal or f"the actors did not start: {lines[-1]}; {_output(store)} has more"
 
 
 def _started(queue: Queue) -> int:
@@ -220,6 +257,11 @@ def _clear(store: Store) -> None:
         link.unlink()
     for lock in ray_folder(store).glob("*.lock"):
         lock.unlink()
+    _address_file(store).unlink(missing_ok=True)
+
+
+def _address_file(store: Store) -> Path:
+    return ray_folder(store) / "address"
 
 
 def _scratch_link(store: Store) -> Path:

@@ -13,7 +13,6 @@ from ray.exceptions import RayError, RayTaskError
 from ...errors import WakelineError
 from ...events.log import Log
 from ...projections.inference import Queue
-from ...workspace.model_fit import Placement
 from ...workspace.model_settings import ModelSettings
 from ...workspace.store import Store
 from ..inference.gateway import Gateway, LogGateway
@@ -44,10 +43,13 @@ class _Remote:
 class ReplicaHost:
     """It may be on any node, so it is given no path of the store."""
 
-    def serve(self, name: str, gateway: Any, queue: Queue, settings: ModelSettings, home: str, lease: float) -> None:
+    def serve(
+        self, name: str, gateway: Any, queue: Queue, settings: ModelSettings, home: str | None, lease: float
+    ) -> None:
         from ..inference.actor import Replica
 
-        os.environ["HOME"] = home  # Models are cached in the real one.
+        if home:
+            os.environ["HOME"] = home  # Models are cached in the real one.
         gpus = [str(gpu) for gpu in ray.get_gpu_ids()]
         Replica(name, cast(Gateway, _Remote(gateway)), queue, settings, gpus, lease).serve()
 
@@ -70,8 +72,7 @@ class Replicas:
         self,
         store: Store,
         settings: ModelSettings,
-        placement: Placement,
-        home: str,
+        home: str | None,
         lease_seconds: float,
         on_this_node: dict[str, Any],
     ) -> None:
@@ -80,14 +81,22 @@ class Replicas:
         pinned = partial(ray.remote, num_cpus=0, **on_this_node)
         gateway: Any = pinned(max_restarts=-1, max_task_retries=-1, max_concurrency=GATEWAY_THREADS)(GatewayHost)
         self._gateway = gateway.remote(store.log_folder)
-        # An endpoint may be on this machine's loopback.
-        placed = ray.remote(num_cpus=0, num_gpus=placement.per_replica) if placement.gpus else pinned()
-        self._hosts: Any = placed(ReplicaHost)
+        self._hosts: Any = pinned()(ReplicaHost)
         self.running: dict[Any, _Running] = {}
         """By the Ray reference that is ready when the replica has ended."""
         self._proven: set[str] = set()
-        for number in range(placement.replicas or 1):
+
+    def start_here(self) -> None:
+        """The one replica for an endpoint, which may be on this machine's loopback."""
+        self._start("replica-0")
+
+    def start_on_gpus(self, count: int, gpus_each: int) -> None:
+        self._hosts = ray.remote(num_cpus=0, num_gpus=gpus_each)(ReplicaHost)
+        for number in range(count):
             self._start(f"replica-{number}")
+        if not count:
+            problem = f"no node of the cluster has {gpus_each} GPU free for {self._settings.name}"
+            end_replica(self._log, plan_replica(self._log, "replica-0", self._settings), problem)
 
     def replace(self, ended: Any) -> None:
         slot, name, host, failed_starts = self.running.pop(ended)

@@ -1,4 +1,4 @@
-"""Stop what `wakeline up` started for this store. Any other Ray on the machine is left alone.
+"""Stop what `wakeline up` started for this store. A cluster that it joined, and any other Ray, is left running.
 
 Example: wakeline down
 """

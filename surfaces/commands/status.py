@@ -9,7 +9,7 @@ from ...events.log import Log
 from ...kernels.languages import CALL_GRAPH, MANIFEST, all_languages
 from ...workspace.store import Store
 from ..answer import Answer, Section
-from ..hosting import actors_section, replicas_section
+from ..hosting import hosting
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -19,7 +19,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> Answer:
     store = Store.locate(args.store)
     log = Log.open(store.log_folder)
-    return Answer(sections=[actors_section(store, log), replicas_section(store, log), languages_section()])
+    answer = hosting(store, log)
+    answer.sections.append(languages_section())
+    return answer
 
 
 def languages_section() -> Section:

@@ -2,7 +2,7 @@
 
 import sys
 
-from ...actors.hosts.cluster import START_SECONDS
+from ...actors.hosts.cluster import START_SECONDS, joined_address
 from ...actors.hosts.presence import SUPERVISOR, lock_file
 from ...errors import WakelineError
 from ...workspace.store import Store
@@ -13,7 +13,7 @@ Description=Wakeline's actors, which run the schedules of its fleets
 
 [Service]
 Type=forking
-ExecStart={program} up --store {store}
+ExecStart={program} up --store {store}{options}
 ExecStop={program} down --store {store}
 PIDFile={pid_file}
 TimeoutStartSec={seconds}
@@ -25,16 +25,19 @@ WantedBy=default.target
 """
 
 
-def unit_text(program: str, store: str, pid_file: str) -> str:
+def unit_text(program: str, store: str, pid_file: str, options: str = "") -> str:
     """The arguments are in systemd's syntax."""
-    return _TEMPLATE.format(program=program, store=store, pid_file=pid_file, seconds=START_SECONDS + 30)
+    return _TEMPLATE.format(
+        program=program, store=store, pid_file=pid_file, options=options, seconds=START_SECONDS + 30
+    )
 
 
 def unit_for(store: Store) -> str:
-    """For this installation and this store."""
+    """For this installation and this store, and for the cluster that it has joined, if any."""
     if not (python_and_store := f"{sys.executable}{store.root}").isprintable() or set(python_and_store) & set("\"'\\"):
         raise WakelineError("a unit cannot name this Python or this store: a path has a quote or a control character")
     python, root, pid_file = (
         str(path).replace("%", "%%") for path in (sys.executable, store.root, lock_file(store, SUPERVISOR))
     )
-    return unit_text(f'"{python}" -P -m wakeline', f'"{root.replace("$", "$$")}"', pid_file)
+    options = f" --address {address}" if (address := joined_address(store)) else ""
+    return unit_text(f'"{python}" -P -m wakeline', f'"{root.replace("$", "$$")}"', pid_file, options)
