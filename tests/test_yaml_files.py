@@ -33,6 +33,8 @@ def test_text_stays_text_however_the_file_was_saved(tmp_path, encoding):
         ("items:\n  - id: a\n    tries: many\n", r":3: items\[0\].tries: .*integer"),
         ("items:\n  - id: a\n    id: b\n", ":3: the key `id` stands twice"),
         ("items:\n\t- id: a\n", ":2: not valid YAML"),
+        ("jobs:\u00a02\nitems:\n  - id: a\n", "line 1 has a no-break space"),
+        ("items:\n  - id: fix: it\n", ":2: not valid YAML: .* in quotes"),
         ("", "must be a mapping"),
         ("items: &a [*a]", "holds itself"),
         ("a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40)), "too many values"),

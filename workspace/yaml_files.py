@@ -1,5 +1,6 @@
 """A YAML file that a user wrote, such as a plan or a fleet, checked against a model. Each fault names its line."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeVar
@@ -22,12 +23,13 @@ class YamlFile:
         self.path = path
         if path.stat().st_size > FILE_BYTES_MAX:
             raise WakelineError(f"{path} is larger than {FILE_BYTES_MAX >> 20} MB")
+        source = as_utf8(path.read_bytes())
         try:
             # Every scalar stays text until the model types it, so `id: no` and `branch: 1.10` mean what they say.
-            self._root: yaml.Node | None = yaml.compose(as_utf8(path.read_bytes()), yaml.SafeLoader)
+            self._root: yaml.Node | None = yaml.compose(source, yaml.SafeLoader)
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
-            raise WakelineError(f"{path}:{line}: not valid YAML: {error.problem}") from error
+            raise WakelineError(f"{path}:{line}: not valid YAML: {error.problem}{_advice(source, error)}") from error
         except (yaml.YAMLError, RecursionError) as error:
             raise WakelineError(f"{path}: not valid YAML: {str(error).splitlines()[0]}") from error
         self._values_left = FILE_BYTES_MAX // 16
@@ -82,3 +84,11 @@ class YamlFile:
                 own[str(key.value)] = plain
         # A key left empty is one that was not given.
         return {key: value for key, value in (inherited | own).items() if value is not None}
+
+
+def _advice(source: bytes, error: yaml.MarkedYAMLError) -> str:
+    """The parser's own words name neither of these causes."""
+    if found := re.search(rb"(?m)^[ \t-]*(?:[\w-]+:)?\xc2\xa0", source):
+        line = source.count(b"\n", 0, found.end()) + 1
+        return f"; line {line} has a no-break space in place of a space"
+    return "; put a value that holds `: ` in quotes" if error.problem == "mapping values are not allowed here" else ""
