@@ -5,6 +5,8 @@ import os
 import pytest
 
 from support import real_models
+from support.swarms import PROJECT, run_plan, statuses, task
+from wakeline.events.log import Log
 from wakeline.surfaces.inference import serving
 
 ENDPOINT = os.environ.get("TEST_LLAMA_ENDPOINT")
@@ -41,3 +43,14 @@ def test_the_command_finds_the_model_and_ray_serves_it(repo):
     assert (used["model"], used["completions"]) == ("HuggingFaceTB/SmolLM2-135M-Instruct", 2)
     replies = repo.json("log", "--type", "InferenceCompleted")["results"]
     assert sorted(reply["body"]["replica"].partition("-")[0] for reply in replies) == ["embedded", "replica"]
+
+
+def test_the_built_in_agent_gets_replies_of_its_schema(repo, monkeypatch):
+    repo.commit(PROJECT)
+    monkeypatch.setenv("WAKELINE_MODEL_ENDPOINT", ENDPOINT)
+    monkeypatch.setattr("wakeline.surfaces.swarm.agent.REPLY_TOKENS_MAX", 200)
+    report = run_plan(repo, task("a", "shout", None, "false", goal="Show the symbol shout.", steps=2))
+    _check, *replies = (each.event for each in Log.open(repo.store / "log").read() if each.type == "InferenceCompleted")
+    transcript = (repo.store / "runs" / report["run"] / "tasks/a/attempt-1/worker.log").read_text()
+    assert len(replies) == 2 and statuses(report) == {"a": "failed"}
+    assert transcript.count("not one JSON object") == sum(each.truncated for each in replies) < 2

@@ -1,7 +1,5 @@
 """The built-in agent, on a scripted model and on a real one."""
 
-import os
-
 import pytest
 
 from support.models import scripted_model
@@ -67,14 +65,3 @@ def test_cancel_ends_a_request_in_flight(project, monkeypatch):
         project.text("swarm", "cancel", project.json("swarm", "status")["results"][0]["run"])
         assert statuses(finish(process)) == {"a": "blocked"}
         wait_until(lambda: server.calls[0].abandoned)
-
-
-@pytest.mark.skipif("TEST_LLAMA_ENDPOINT" not in os.environ, reason="needs llama.cpp: see scripts/with_llama.py")
-def test_a_real_server_keeps_every_whole_reply_to_the_schema(project, monkeypatch):
-    monkeypatch.setenv("WAKELINE_MODEL_ENDPOINT", os.environ["TEST_LLAMA_ENDPOINT"])
-    monkeypatch.setattr("wakeline.surfaces.swarm.agent.REPLY_TOKENS_MAX", 250)
-    report = run_plan(project, task("a", "shout", None, "false", goal="Show the symbol shout.", steps=3))
-    outcomes = [each.event for each in Log.open(project.store / "log").read() if each.type == "InferenceCompleted"]
-    transcript = (project.store / "runs" / report["run"] / "tasks/a/attempt-1/worker.log").read_text()
-    assert len(outcomes) == 4 and statuses(report) == {"a": "failed"}
-    assert transcript.count("not one JSON object") == sum(each.truncated for each in outcomes[1:])

@@ -113,7 +113,7 @@ def test_twenty_tasks_on_ray_survive_the_death_of_the_coordinator_a_worker_and_a
     for number in range(10):
         assert repo.git("show", f"{report['branch']}:part{number}.txt") == f"t{number} t{number + 10} end"
     events = list(Log.open(repo.store / "log").read())
-    assert Counter(each.event.task for each in events if each.type == "TaskPassed") == Counter(ids)
+    assert Counter(each.fields["task"] for each in events if each.type == "TaskPassed") == Counter(ids)
     asked = Counter(each.position for each in events if each.type == "InferenceRequested")
     assert Counter(each.cause for each in events if each.type == "InferenceCompleted") == asked
     assert len(repo.git("worktree", "list").splitlines()) == 1 and repo.json("claims")["results"] == []
