@@ -17,6 +17,7 @@ ACTORS: Mapping[str, str] = {
     "indexer": ".indexer.actor:Indexer",
     "coordinator": ".coordinator.actor:Coordinator",
     "memory": ".memory.actor:Memory",
+    "geometry": ".geometry.actor:Geometry",
 }
 
 

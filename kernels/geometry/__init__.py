@@ -1,0 +1,1 @@
+"""The shape of a graph: curvature, persistence, the lives of cycles and a spectral embedding."""

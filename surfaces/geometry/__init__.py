@@ -1,0 +1,1 @@
+"""Findings and plots from the shape of the graph."""
