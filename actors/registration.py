@@ -16,7 +16,7 @@ def register(log: Log, tree: WorkingTree, actor: str) -> Checkout:
     """The tree's checkout. When that is known and its identity is unchanged, this neither writes nor runs git."""
     # A conflict means that another process has made progress, so the loop ends.
     while True:
-        checkouts = _checkouts(log)
+        checkouts = checkouts_of(log)
         known = checkouts.at(tree)
         if known and (not log.writable or _is_current(checkouts.bindings[known.id], tree)):
             return known
@@ -28,7 +28,7 @@ def register(log: Log, tree: WorkingTree, actor: str) -> Checkout:
         return Checkout(bound.checkout, bound.repository, tree.root)
 
 
-def _checkouts(log: Log) -> Checkouts:
+def checkouts_of(log: Log) -> Checkouts:
     """A fleet registers each of its repositories, and a fold for each would make a quiet run quadratic."""
     if log not in _folded or _folded[log].version != log.stream_version(STREAM):
         _folded[log] = Checkouts.fold(log)
