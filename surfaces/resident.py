@@ -50,7 +50,8 @@ class Resident:
         # A worktree that is removed and added again has the same path, but nothing watches its new folder.
         tree = WorkingTree.around(self._root)
         generation = (tree.root.stat().st_ino, tree.git_folder and tree.identity())
-        if self._session is None or generation != self._generation:
+        # After an erasure, whatever the session has kept in memory must go too.
+        if self._session is None or generation != self._generation or self._session.store.is_outdated:
             self.close()
             self._session = self._resources.enter_context(Session(self._root, str(self._store), agent))
             self._session.progress, self._generation = self._progress, generation

@@ -31,7 +31,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     for ending in (signal.SIGINT, signal.SIGTERM):
         signal.signal(ending, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), Session.of(args) as session:
+    with suppress(KeyboardInterrupt):
+        while True:
+            _watch(args)
+
+
+def _watch(args: argparse.Namespace) -> None:
+    """It returns when an erasure or a pruning has discarded the views."""
+    with Session.of(args) as session:
         if not session.log.writable:
             raise WakelineError(f"{session.store.root} cannot be written from here, so the index cannot be kept")
         with Watcher(session.tree, [session.store.root]) as watcher:
@@ -44,6 +51,8 @@ def run(args: argparse.Namespace) -> None:
 def _follow(args: argparse.Namespace, session: Session, watcher: Watcher) -> None:
     warned = ""
     while session.tree.root.is_dir():
+        if session.store.is_outdated:
+            return
         is_due = watcher.has_news()
         time.sleep(POLLING_SECONDS if watcher.problem else PAUSE_SECONDS)
         if not is_due:

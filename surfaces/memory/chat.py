@@ -2,16 +2,15 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
 from itertools import islice, takewhile
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 from ...errors import NotFound, WakelineError
 from ...events.chat import Message
 from ...events.log import Log
 from ...kernels.transcripts.items import ASSISTANT, CALL, REASONING, RESULT, ROLES, USER
 from ...projections.chat.pages import HookedChat, ImportedChat, Numbered, last_batch
-from ...workspace.store import Store
 from ..answer import Answer, Row
 from ..queries.listings import line_size, room_in
 from ..session import Session
@@ -94,7 +93,7 @@ def _matches(
         hits, total = hits[skip:][: limit or None], len(hits)
     else:
         batch = last_batch(session.log, agent) if agent else None
-        index = _index(session.store, session.log, batch.repository if batch else session.checkout.repository)
+        index = _index(session, batch.repository if batch else session.checkout.repository)
         hits, total = index.search(terms, agent, roles, skip, limit, session.progress)
         session.progress.clear()
     heading = f"{total} messages match. {CAUTION}" if total else "no imported message has all of those words"
@@ -105,11 +104,17 @@ def _matches(
     return _answer({"total": total, "results": kept}, heading, following, notes, budget)
 
 
-@lru_cache(4)
-def _index(store: Store, log: Log, repository: str) -> "ChatIndex":
+_warm: WeakKeyDictionary[Session, dict[str, "ChatIndex"]] = WeakKeyDictionary()
+
+
+def _index(session: Session, repository: str) -> "ChatIndex":
+    """It is kept no longer than the session, since it holds the log open, and so would hold up a compaction."""
     from ...projections.chat.index import ChatIndex
 
-    return ChatIndex(store, log, repository)
+    indexes = _warm.setdefault(session, {})
+    if repository not in indexes:
+        indexes[repository] = ChatIndex(session.store, session.log, repository)
+    return indexes[repository]
 
 
 def _answer(fields: Row, heading: str, following: Row | None, notes: list[str], budget: int) -> Answer:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ...events.chat import chats_stream
 from ...events.log import Log
 from ...kernels.progress import Progress
-from ...kernels.transcripts import items
+from ...kernels.transcripts.items import ROLES
 from ...projections.chat import index as chat
 from ...projections.checkouts import Checkout, Checkouts
 from ...projections.cypher import database
@@ -32,7 +32,6 @@ from ..audit import views
 REBUILT_IN_PLACE = ("graph", "search", chat.FOLDER, "audit")
 """Folders of the views, each under its own lock. Every other is deleted, so a new view cannot be forgotten."""
 _SCRATCH = "tmp"
-_ROLES = (items.USER, items.ASSISTANT, items.REASONING, items.CALL, items.RESULT, items.SYSTEM)
 _EDGES = Statement(
     "MATCH (a:Symbol)-[r]->(b:Symbol) RETURN label(r) AS kind, count(*), "
     "sum(hash(concat(a.path, a.symbol, a.signature, b.path, b.symbol, b.signature)) % 1000003) ORDER BY kind"
@@ -82,7 +81,7 @@ def _temporal(check: Check) -> Iterator[str]:
 def _chat(check: Check) -> Iterator[str]:
     def totals(store: Store, repository: str) -> list[int]:
         index = chat.ChatIndex(store, check.log, repository)
-        return [index.search([], None, [role], 0, 1, check.progress)[1] for role in _ROLES]
+        return [index.search([], None, [role], 0, 1, check.progress)[1] for role in ROLES]
 
     for repository in check.known.remotes:
         has_chats = check.log.stream_version(chats_stream(repository))

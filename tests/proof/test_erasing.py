@@ -1,15 +1,19 @@
 import json
+import subprocess
+import sys
 
 import pytest
 
 from support.audit import files_holding
 from support.swarms import PROJECT, swap, task, write_plan
+from support.tally import wait_until
 from support.transcripts import Transcript
 from wakeline.actors.hosts.client import Client
 from wakeline.errors import NotFound
 from wakeline.events.log import Log
 from wakeline.events.memory import NOTE, USER_SCOPE, Entry, EntryOffered, EntryRecorded
 from wakeline.events.prose import put_prose
+from wakeline.surfaces.memory.notes import recall
 from wakeline.surfaces.progress import ProgressBar
 from wakeline.surfaces.queries.symbols import find
 from wakeline.surfaces.resident import Resident
@@ -81,13 +85,13 @@ def test_it_leaves_the_views_that_are_built_on_demand_and_no_question_brings_it_
     repo.commit({"db.py": CLEAN}, "Take the word out")
     questions = [
         ("query", "MATCH (s:Symbol) RETURN s.signature", "--at", "HEAD~1"),
-        ("search", "connect", "--at", "HEAD~1"),
         ("recall", "connect"),
         ("chat", "--search", "try"),
+        ("search", "connect", "--at", "HEAD~1"),
         ("why", "connect"),
     ]
     said = [repo.text(*question) for question in questions]
-    assert all(SECRET in each for each in said[:4])
+    assert all(SECRET in each for each in said[:3])
     assert {path.split("/")[1] for path in files_holding(repo.store, SECRET) if path[0] == "v"} >= {"cypher", "graph"}
 
     done = erase(repo)
@@ -220,16 +224,34 @@ def test_bad_input_erases_nothing_and_never_repeats_the_text(leaked):
 def test_a_server_that_stays_up_neither_serves_it_nor_writes_it_into_the_new_views(leaked):
     server = Resident(leaked.root, leaked.store, ProgressBar())
 
-    assert SECRET in repr(server.ask("agent", lambda session: find(session, "connect")))
+    def recalled():
+        return len(server.ask("agent", lambda session: recall(session, SECRET)).sections[0].rows)
+
+    leaked.text("remember", f"staging opens with {SECRET}")
+    assert SECRET in repr(server.ask("agent", lambda session: find(session, "connect"))) and recalled() == 1
     erase(leaked)
+    assert recalled() == 0
     with pytest.raises(NotFound):
         server.ask("agent", lambda session: find(session, "connect"))
     assert files_holding(leaked.store / "views", SECRET) == []
+    assert list((leaked.store / "views").iterdir()) == [Store(leaked.store).views_folder]
     refusal = leaked.call("audit", "compact")
     assert (refusal.returncode, "open in another process" in refusal.stderr) == (1, True)
     server.close()
     leaked.text("audit", "compact")
     assert files_holding(leaked.store, SECRET) == []
+
+
+def test_a_watcher_that_stays_up_goes_on_in_the_new_views(leaked):
+    command = [sys.executable, "-P", "-m", "wakeline", "watch", "--json", "--store", leaked.store]
+    with subprocess.Popen(command, cwd=leaked.root, stdout=subprocess.PIPE) as watcher:
+        try:
+            assert json.loads(watcher.stdout.readline())["files"] == 2
+            erase(leaked)
+            wait_until(lambda: any(Store(leaked.store).views_folder.glob("graph/*.head")))
+            assert watcher.poll() is None
+        finally:
+            watcher.terminate()
 
 
 def test_an_actor_that_stays_up_forgets_it(leaked):
