@@ -54,7 +54,7 @@ class CommitLinker(Actor):
         edits = tuple(
             dict.fromkeys(
                 (position_of(moment), path, committed)
-                for moment, path, committed in _carried(record, checkout, commit)
+                for moment, path, committed in carried_by(record, checkout, commit)
                 if (moment, path) not in known
             )
         )
@@ -75,7 +75,8 @@ def unexamined(record: Record, checkout: Checkout, commits: list[str]) -> list[s
     return [commit for commit in reversed(commits) if not record.value(query, checkout.repository, commit)]
 
 
-def _carried(record: Record, checkout: Checkout, commit: Commit) -> Iterator[tuple[int, str, str]]:
+def carried_by(record: Record, checkout: Checkout, commit: Commit) -> Iterator[tuple[int, str, str]]:
+    """The moment and the path of each edit, and the path in the commit."""
     for file in commit.files:
         paths = {file.old_path, file.path}
         # The gate logs no edit of a file whose name is not UTF-8.

@@ -23,6 +23,7 @@ SERVICES = frozenset({"indexer", "coordinator", "memory", "geometry", "inference
 """They act for whoever asked."""
 _OWN_STREAMS = ("session/", "agent/")
 _OPENINGS = ("EditProposed", "ShellStarted")
+_CLAIM_ENDS = ("ClaimsReleased", "ClaimsHandedOver")
 _REMOVALS = ("Erased", "Pruned")
 _COMMAND = ""
 """In place of a call's id among the openings: the call of a host in which the agent runs Wakeline itself."""
@@ -115,6 +116,7 @@ class Folder:
         entry = Entry(moment_of(recorded.position), time, kind, agent, repository, run)
         if agent:
             entry.repository, entry.task = self._placed(agent, repository), self._task_of(agent)
+        entry.repository = self._origin.repository or entry.repository
         entry.ref = fields["call"] if kind == kinds.CALL else None
         return entry
 
@@ -128,6 +130,10 @@ class Folder:
         kind, _, name = recorded.stream.partition("/")
         if kind == "memory" and name != USER_SCOPE:
             return name
+        if recorded.type in _CLAIM_ENDS and fields["claims"] and fields.get("why") in (None, "overridden"):
+            # Whoever overrides a claim may last have been at work in another repository.
+            granted = "SELECT repository FROM entries JOIN mentions USING (moment) WHERE facet = ? AND name = ?"
+            return self._one(granted, CLAIM, str(fields["claims"][0]))
         checkout = name if kind == "edits" else _text(fields, "checkout")
         return self._one("SELECT repository FROM checkouts WHERE checkout = ?", checkout) if checkout else None
 

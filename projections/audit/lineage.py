@@ -1,6 +1,7 @@
 """Follows lines of a file back through its versions, to the changes that wrote them. Lines count from 0 here."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import msgspec
 
@@ -28,6 +29,17 @@ class Touch(msgspec.Struct):
     """The change, owned by no agent, that brought its result to where it is now."""
 
 
+class LooseEnd(NamedTuple):
+    """A version that no edit of this origin made, though one of another origin may have."""
+
+    version: bytes
+    lines: Followed
+    standing: set[int]
+    """Those of the lines, as they were asked about, that no later change touched."""
+    seen: int
+    """The time by which it existed."""
+
+
 class Lineage(msgspec.Struct):
     touches: list[Touch] = []
     """For any one line, the latest comes first."""
@@ -35,6 +47,16 @@ class Lineage(msgspec.Struct):
     """For a line that could not be followed, the change whose content is not stored."""
     paths: list[str] = []
     """Those that the file has had, latest first."""
+    loose_ends: list[LooseEnd] = []
+
+
+def merged(touches: list[Touch]) -> list[Touch]:
+    """Several lines may lead to one change by different ways."""
+    found: dict[Change, Touch] = {}
+    for touch in touches:
+        first = found.setdefault(touch.change, Touch(touch.change, touch.before, [], set(), touch.arrival))
+        first.hunks, first.lines = sorted({*first.hunks, *touch.hunks}), first.lines | touch.lines
+    return list(found.values())
 
 
 class Tracer:
@@ -59,6 +81,12 @@ class Tracer:
         for touch in self.found.touches[count:]:
             touch.arrival = touch.arrival or arrival
 
+    def from_loose_end(self, repository: str, end: LooseEnd) -> None:
+        """From the edit of this origin that made the version, if there is one."""
+        twin = self._twin(Change("", "", NOW, repository, None, end.version, None, 0))
+        if twin and twin.began < end.seen:
+            self.from_change(twin, end.lines)
+
     def _follow(self, change: Change, lines: Followed) -> None:
         older = self._older(change)
         while lines:
@@ -80,6 +108,8 @@ class Tracer:
                 # A new worktree or a copied file starts from a version that may have been written elsewhere.
                 if lines and (twin := self._twin((moved or change)._replace(after=before))):
                     self.from_change(twin, lines)
+                else:
+                    self._leave_loose(change, before, lines)
                 return
             change = previous
 
@@ -100,9 +130,16 @@ class Tracer:
         if written and not change.author and (twin := self._twin(change)):
             self.from_change(twin, written, change)
             return {old: asked for old, asked in kept.items() if asked not in written.values()}
+        if not change.author:
+            self._leave_loose(change, change.after, written)
         if bearing := [hunk for hunk in hunks if self._bears_on(change, hunk, lines)]:
             self.found.touches.append(Touch(change, before, bearing, set(written.values())))
         return kept
+
+    def _leave_loose(self, change: Change, version: bytes | None, lines: Followed) -> None:
+        if version and lines:
+            standing = set(lines.values()).difference(*(touch.lines for touch in self.found.touches))
+            self.found.loose_ends.append(LooseEnd(version, lines, standing, change.began or NOW))
 
     def _bears_on(self, change: Change, hunk: Hunk, lines: Followed) -> bool:
         _, _, start, stop = hunk

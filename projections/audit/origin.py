@@ -10,6 +10,7 @@ from ...events.prose import get_prose
 from ...events.sources import get_source
 
 LOCAL = "local"
+WITHHELD = "[erased or withheld by the signer]"
 
 
 class Origin(NamedTuple):
@@ -27,6 +28,11 @@ class Origin(NamedTuple):
     mark: Callable[[int], bytes | None]
     """Changes if the events up to a position are no longer the same ones."""
     head: Callable[[], int]
+    log: str | None = None
+    signer: str | None = None
+    repository: str | None = None
+    """These three are None for this store's own. Otherwise: the other log's name, the name and id of the key of its
+    latest bundle, and its id for the one repository that the events are about."""
 
     @classmethod
     def of(cls, log: Log) -> Self:

@@ -15,7 +15,7 @@ from .origin import Origin
 from .record import Record
 from .tables import FOLDED, SCHEMA
 
-VERSION = 1
+VERSION = 2
 """Raise it when the tables or the fold change."""
 FOLDER = "audit"
 BATCH_EVENTS = 20_000
@@ -118,6 +118,15 @@ class AuditView:
                 tables.execute("UPDATE head SET position = ?, mark = ?", (position, self._origin.mark(position)))
             if self._progress and position - first.position >= BATCH_EVENTS:
                 self._progress("folding the audit view", position, max(position, last or self._origin.head()))
+
+
+def ask_afresh(origin: Origin, question: Callable[[Record], Result]) -> Result:
+    """Of a temporary view, which needs no store."""
+    with closing(_created("")) as tables:
+        folder = Folder(tables, origin)
+        for recorded in origin.read(0):
+            folder.apply(recorded)
+        return question(Record(tables, origin, writable=False))
 
 
 def _connected(uri: str) -> sqlite3.Connection:

@@ -1,6 +1,6 @@
 """Lines that no agent wrote in this checkout. Git names their commits, which may carry edits from elsewhere."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from ...events.blobs import digest
 from ...kernels import line_diff
@@ -26,15 +26,25 @@ def blamed(tree: WorkingTree, paths: list[str], now: line_diff.Lines, lines: Col
     return {}
 
 
-def carried_lines(record: Record, tree: WorkingTree, lines: dict[int, Blamed]) -> dict[Change, dict[int, int]]:
-    """For each edit that wrote some of them: from the line of its result to the line that was asked about."""
+def linked_edits(record: Record, commit: str, path: str) -> list[Change]:
+    """Latest first."""
+    linked = "(moment, path) IN (SELECT moment, path FROM links WHERE commit_id = ? AND committed_path = ?)"
+    return list(record.changes(f"{linked} ORDER BY moment DESC", commit, path))
+
+
+def carried_lines(
+    record: Record, tree: WorkingTree, lines: dict[int, Blamed], carriers: Callable[[str, str], list[Change]]
+) -> dict[Change, dict[int, int]]:
+    """For each edit that wrote some of them: from the line of its result to the line that was asked about.
+
+    `carriers` gives the edits that a commit carries in a path.
+    """
     by_file: dict[tuple[str, str], dict[int, int]] = {}
     for asked, blame in lines.items():
         by_file.setdefault((blame.commit, blame.path), {})[blame.line - 1] = asked
     found: dict[Change, dict[int, int]] = {}
     for (commit, path), wanted in by_file.items():
-        linked = "(moment, path) IN (SELECT moment, path FROM links WHERE commit_id = ? AND committed_path = ?)"
-        if not (edits := list(record.changes(f"{linked} ORDER BY moment DESC", commit, path))):
+        if not (edits := carriers(commit, path)):
             continue
         content = commit_log.content(tree.root, f"{commit}:{path}")
         if record.lines(version := digest(content)) is None:

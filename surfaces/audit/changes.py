@@ -12,12 +12,13 @@ from ...projections.audit.record import Change, Record
 from ...projections.audit.tables import position_of
 from ..answer import Row
 from ..history.points import iso
+from .origins import provenance
 
 CONTEXT_LINES = 2
 NOT_STORED = "[erased, pruned or never stored]"
 UNOWNED: Row = {
     **dict.fromkeys(("position", "time", "agent", "session", "user", "machine", "host", "model", "means", "during")),
-    **dict.fromkeys(("tool_call", "command", "prompt", "task", "run", "diff", "arrival")),
+    **dict.fromkeys(("tool_call", "command", "prompt", "task", "run", "diff", "arrival", "origin", "signer")),
     **{key: [] for key in ("decisions", "symbols", "blast_zone", "broken_rules", "commits")},
     "violation": False,
 }
@@ -26,7 +27,7 @@ UNOWNED: Row = {
 
 def change_row(record: Record, change: Change, live_commits: Collection[str] | None = None) -> Row:
     """Less its diff. `live_commits` are those that a branch still holds, if that is known."""
-    row = UNOWNED | {"changed_path": change.path}
+    row = UNOWNED | {"changed_path": change.path} | provenance(record.origin)
     entry = next(record.entries("moment = ?", change.moment), None) if change.moment != NOW else None
     if entry is None:
         return row

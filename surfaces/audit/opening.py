@@ -14,9 +14,11 @@ from ..session import Session
 Result = TypeVar("Result")
 
 
-def ask(session: Session, question: Callable[[Record], Result]) -> Result:
+def ask(session: Session, question: Callable[[Record], Result], origin: Origin | None = None) -> Result:
+    """By default, of this store's own events."""
+    view = AuditView(session.store, origin or Origin.of(session.log), session.log.writable, session.progress)
     try:
-        return AuditView(session.store, Origin.of(session.log), session.log.writable, session.progress).ask(question)
+        return view.ask(question)
     finally:
         session.progress.clear()
 

@@ -13,7 +13,8 @@ from ...projections.audit.tables import CLAIM, moment_of, position_of
 from ..answer import Row
 from ..history.points import iso
 from ..memory.shelf import quoted
-from .wording import described, listed
+from .origins import provenance
+from .wording import described, listed, place_of
 
 QUOTED_CHARACTERS = 200
 VALUE_CHARACTERS = 60
@@ -42,13 +43,14 @@ def entry_row(record: Record, entry: Entry) -> Row:
         "repository": entry.repository,
         "paths": paths,
         "text": text,
+        **provenance(record.origin),
     }
 
 
 def entry_line(row: Row) -> str:
     kind = row["type"] if row["kind"] in (kinds.ROUTINE, kinds.OTHER) else row["kind"]
     agent = row["agent"] or ("no agent" if row["kind"] == kinds.UNOWNED else "-")
-    return f"@{row['position']} {row['time']} {agent} {kind}: {row['text']}"
+    return f"{place_of(row)} {row['time']} {agent} {kind}: {row['text']}"
 
 
 class _Teller:
@@ -181,5 +183,7 @@ _TELLERS: dict[str, Callable[[_Teller, Fields], str]] = {
     "TaskBlocked": lambda t, f: f"blocked: {t.quote(f['reason'])}",
     "CancelOrdered": lambda _, f: f"cancelled by {f['by']}",
     "RunEnded": lambda _, f: f["how"],
+    "BundleExported": lambda _, f: f"a bundle of {f['events']} events was exported",
+    "BundleImported": lambda _, f: f"{f['events']} events of {f['project']['name']} were imported from {f['origin']}",
     "BlobsErased": lambda t, f: f"{len(f['blobs'])} blobs were erased {t.quote(f['reason'])}",
 }

@@ -1,13 +1,16 @@
 """What happened, in the order of the log: to a repository, an agent, a session, a task, a file or a run."""
 
+import heapq
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from itertools import islice
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from ...errors import Ambiguous, NotFound, WakelineError
 from ...projections.audit.kinds import KINDS
+from ...projections.audit.origin import LOCAL, Origin
 from ...projections.audit.record import Record
 from ...projections.audit.selection import Selection, count, selected
 from ...projections.audit.tables import FILE
@@ -15,6 +18,7 @@ from ..answer import Answer, Row, Section
 from ..history.points import iso
 from ..session import Session
 from .opening import FirstRows, ask, link_commits
+from .origins import imported
 from .telling import entry_line, entry_row
 from .wording import listed
 
@@ -23,12 +27,15 @@ _TIME_MAX = 2**63 - 1
 _LAST_CHARACTER = "\U0010ffff"
 
 
-def timeline(session: Session, selection: Selection, limit: int, newest_first: bool = False) -> Answer:
-    """An agent, a session, a task or a run is followed through every repository. Anything else is of this one."""
+def timeline(
+    session: Session, selection: Selection, limit: int, newest_first: bool = False, origin: str | None = None
+) -> Answer:
+    """An agent, a session, a task or a run is followed through every repository. Anything else is of this one.
+
+    `origin` is `local`, or the name of an imported log. By default it is all of them, merged by time.
+    """
     if unknown := sorted(set(selection.kinds) - set(KINDS)):
         raise WakelineError(f"there is no kind {unknown[0]!r}; the kinds are {', '.join(KINDS)}")
-    if selection.after > session.log.head:
-        raise WakelineError(f"there is no position @{selection.after}; the log runs from @1 to @{session.log.head}")
     is_someones = any(each is not None for each in (selection.agent, selection.session, selection.task, selection.run))
     if selection.path is not None:
         if not selection.path.isprintable():
@@ -38,15 +45,75 @@ def timeline(session: Session, selection: Selection, limit: int, newest_first: b
     elif not is_someones:
         selection = replace(selection, repository=session.checkout.repository)
     link_commits(session)
+    origins = _origins(session, selection, origin or (LOCAL if selection.after else None))
+    parts = [ask(session, lambda record: _part(record, selection, limit, newest_first), each) for each in origins]
+    meant = _agreeing(selection, parts)
+    path = selection.path
+    if path and not (session.tree.root / path).exists() and not any(part.has_path for part in meant):
+        raise NotFound(f"no file {path!r} is in the working tree or in the log")
+    merged = heapq.merge(*(part.rows for part in meant), key=lambda row: row["time"], reverse=newest_first)
+    found = FirstRows(list(islice(merged, limit or None)), sum(part.total for part in meant))
+    times = [time for part in meant for time in part.ends]
+    nothing = "nothing matches" + (f"; the log runs from {iso(min(times))} to {iso(max(times))}" if times else "")
+    signers = sorted({row["signer"] for row in found[:] if row["signer"]})
+    footer = [f"imported rows are signed by {', '.join(signers)}"] if signers else []
+    return Answer(header=[] if found else [nothing], sections=[Section("results", found, entry_line)], footer=footer)
 
-    def answer(record: Record) -> Answer:
-        meant = resolved(record, selection)
-        if meant.path and not (session.tree.root / meant.path).exists() and not _is_mentioned(record, meant.path):
-            raise NotFound(f"no file {meant.path!r} is in the working tree or in the log")
-        found = FirstRows(list(islice(rows(record, meant, newest_first), limit or None)), count(record, meant))
-        return Answer(header=[] if found else [_nothing(record)], sections=[Section("results", found, entry_line)])
 
-    return ask(session, answer)
+class _Part(NamedTuple):
+    """What one origin has of a timeline."""
+
+    ids: tuple[str | None, ...]
+    rows: list[Row]
+    total: int
+    has_path: bool
+    ends: list[int]
+    """The times of its first and its last event."""
+
+
+def _origins(session: Session, selection: Selection, typed: str | None) -> list[Origin]:
+    origins = [Origin.of(session.log), *imported(session, of_any_repository=selection.repository is None)]
+    if typed is None:
+        return origins
+    names = sorted({each.log or LOCAL for each in origins})
+    # A signer's label will do too, which is its log's name and the id of a key.
+    name = typed.strip().partition("+")[0].lower()
+    meant = [
+        each for each in names if name and name in (each.lower()[: len(name)], each.rpartition("/")[2][: len(name)])
+    ]
+    if len(meant := [name] if name in meant else meant) != 1:
+        raise (Ambiguous if meant else NotFound)(f"{typed!r} names no one origin; there are {listed(meant or names)}")
+    origins = [each for each in origins if (each.log or LOCAL) == meant[0]]
+    if selection.after > (head := max(each.head() for each in origins)):
+        raise WakelineError(f"there is no position @{selection.after}; the log runs from @1 to @{head}")
+    return origins
+
+
+def _part(record: Record, selection: Selection, limit: int, newest_first: bool) -> _Part | NotFound:
+    try:
+        meant = resolved(record, replace(selection, repository=record.origin.repository or selection.repository))
+    except NotFound as error:
+        return error
+    found = list(islice(rows(record, meant, newest_first), limit or None))
+    ends = (record.value(f"SELECT time FROM entries ORDER BY moment {order} LIMIT 1") for order in ("ASC", "DESC"))
+    has_path = bool(meant.path) and _is_mentioned(record, meant.path or "")
+    return _Part(_ids(meant), found, count(record, meant), has_path, list(filter(None, ends)))
+
+
+def _agreeing(selection: Selection, parts: list[_Part | NotFound]) -> list[_Part]:
+    """The start of an id may stand for another id in each origin."""
+    known = [part for part in parts if isinstance(part, _Part)]
+    if not known:
+        errors = [part for part in parts if isinstance(part, NotFound)]
+        raise max(errors, key=lambda error: len(str(error)))
+    meant = [part for part in known if part.ids == _ids(selection)] or known
+    if len(ids := sorted({" ".join(filter(None, part.ids)) for part in meant})) > 1:
+        raise Ambiguous(f"several ids start so, such as {ids[0]} and {ids[1]}")
+    return meant
+
+
+def _ids(selection: Selection) -> tuple[str | None, ...]:
+    return selection.agent, selection.session, selection.run
 
 
 def rows(record: Record, selection: Selection, newest_first: bool = False) -> Iterator[Row]:
@@ -104,8 +171,3 @@ def _meant(record: Record, column: str, typed: str | None) -> str | None:
 def _is_mentioned(record: Record, path: str) -> bool:
     query = "SELECT 1 FROM mentions WHERE facet = ? AND (name = ? OR name >= ? AND name < ?)"
     return bool(record.value(query, FILE, path, f"{path}/", f"{path}0"))
-
-
-def _nothing(record: Record) -> str:
-    ends = (next(record.entries(f"1 ORDER BY moment {order} LIMIT 1"), None) for order in ("ASC", "DESC"))
-    return "nothing matches; the log runs from " + " to ".join(iso(each.time) for each in ends if each)

@@ -10,6 +10,7 @@ from ...events.log import Log
 from ...events.memory import USER_SCOPE
 from ...kernels.progress import Progress
 from ...projections import folding
+from ...projections.audit.imported import ImportedEvents, Imports
 from ...projections.audit.origin import Origin
 from ...projections.audit.view import AuditView
 from ...projections.chat.index import ChatIndex
@@ -80,6 +81,12 @@ def _chat(store: Store, log: Log, check: bool, progress: Progress) -> Iterator[R
 def _audit(store: Store, log: Log, check: bool, progress: Progress) -> Iterator[Row]:
     view = AuditView(store, Origin.of(log), log.writable, progress)
     yield {"view": "audit"} | ({"differences": view.differences()} if check else {"changes": view.rebuild()})
+    imports = Imports.current(store, log)
+    unequal = [imports.stream] if check and not imports.equals_the_log(log) else []
+    for holding in imports.holdings.values():
+        view = AuditView(store, ImportedEvents(log.blobs, holding).origin, log.writable, progress)
+        found = {"differences": unequal + view.differences()} if check else {"changes": view.rebuild()}
+        yield {"view": f"audit of {holding.project.name} from {holding.origin}"} | found
 
 
 VIEWS: tuple[Replayer, ...] = (

@@ -1,7 +1,9 @@
 """From a line or a symbol to the changes that made it what it is, and their reasons."""
 
+import heapq
 import re
 from collections.abc import Collection
+from functools import partial
 from typing import NamedTuple
 
 from ...errors import NotFound, WakelineError
@@ -10,9 +12,9 @@ from ...events.runs import RUNS
 from ...kernels import line_diff
 from ...kernels.redaction import mask, redact
 from ...kernels.redaction.files import holds_credentials
-from ...projections.audit.lineage import Lineage, Touch, Tracer
+from ...projections.audit.lineage import NOW, Lineage, Touch, Tracer, merged
 from ...projections.audit.record import Change, Record
-from ...projections.audit.tables import FILE, SYMBOL, position_of
+from ...projections.audit.tables import FILE, position_of
 from ...projections.graph import lookup
 from ...workspace.commit_log import Blamed
 from ...workspace.settings import Settings
@@ -23,11 +25,13 @@ from ..history.points import iso
 from ..session import Session
 from . import blaming, wording
 from .changes import UNOWNED, change_row, diff_of
+from .elsewhere import Found, edits_elsewhere, live_commits
 from .opening import ask, link_commits
+from .origins import imported
+from .removed import logged_changes
 
 CHANGES_SHOWN = 10
 """Unless the caller gives a limit."""
-NAMESAKES_READ = 200
 
 
 class Subject(NamedTuple):
@@ -44,10 +48,12 @@ def why(session: Session, target: str, limit: int = CHANGES_SHOWN) -> Answer:
     try:
         subject = _subject(session, target.strip())
     except NotFound:
-        live = link_commits(session)
-        if answer := ask(session, lambda record: _removed(session, record, target.strip(), live, limit)):
-            return answer
-        raise
+        rows, total = logged_changes(session, target.strip(), limit)
+        if not rows:
+            raise
+        name = target.strip().rpartition("::")[2]
+        fields = {"path": rows[0]["path"], "line": None, "symbol": name, "on_record": []}
+        return _answer(fields, rows, total, [f"this checkout has no {name} now; these are the logged changes of it"])
     live = link_commits(session)
     rows, total, notes = ask(session, lambda record: _explained(session, record, subject, live, limit))
     fields = {"path": subject.path, "line": min(subject.lines, default=0) + 1, "symbol": subject.symbol}
@@ -116,18 +122,14 @@ def _explained(
     tracer.from_version(checkout.repository, checkout.id, subject.path, version, {line: line for line in subject.lines})
     found = tracer.found
     blames = _ask_git(session, record, tracer, subject, record.lines(version) or [])
-    writers = _writers(found)
-    touches = _merged(found.touches)
-    owned = [[line for line in touch.lines if writers[line].change == touch.change] for touch in touches]
-    # What wrote the lines as they now stand comes first, so that no limit hides it.
-    order = sorted(zip(touches, owned, strict=True), key=lambda pair: (not pair[1], -pair[0].change.moment))
-    rest = _never_seen(subject, [line for line in subject.lines if line not in writers], blames, found)
-    current = sum(bool(lines) for lines in owned)
-    items: list[tuple[Touch, list[int]] | Row] = [*order[:current], *rest, *order[current:]]
-    rows = [
-        item if isinstance(item, dict) else _touch_row(record, subject, *item, blames, live)
-        for item in items[: limit or None]
-    ]
+    items = _in_order(session, record, subject, found, blames)
+
+    def row_of(item: Found) -> Row:
+        if item.origin is record.origin:
+            return _touch_row(record, subject, item, blames, live)
+        return ask(session, lambda it: _touch_row(it, subject, item, blames, live_commits(session, it)), item.origin)
+
+    rows = [item if isinstance(item, dict) else row_of(item) for item in items[: limit or None]]
     notes = [_loss(change) for change in dict.fromkeys(found.lost.values())]
     if found.lost and (suspects := _suspects(record, found)):
         notes.append(f"the edits of this file up to then: {suspects}; `wakeline timeline --file` lists them all")
@@ -136,8 +138,31 @@ def _explained(
     if subject.symbol is not None and session.log.stream_version(RUNS):
         from ..swarm.tracing import work_elsewhere
 
-        notes += work_elsewhere(session, record, subject.path, subject.symbol, {each.change.author for each in touches})
+        authors = {each.change.author for each in found.touches}
+        notes += work_elsewhere(session, record, subject.path, subject.symbol, authors)
     return rows, len(items), notes
+
+
+def _in_order(
+    session: Session, record: Record, subject: Subject, found: Lineage, blames: dict[int, Blamed]
+) -> list[Found | Row]:
+    """This store's changes and the imported ones, and a row for each group of lines that neither accounts for."""
+    writers = _writers(found)
+    unowned = [line for line in subject.lines if line not in writers or not writers[line].change.author]
+    origins = imported(session)
+    others = edits_elsewhere(session, origins, found, subject.symbol, unowned, blames) if origins else []
+    claimed = {line for each in others for line in each.lines}
+    found.lost = {line: change for line, change in found.lost.items() if line not in claimed}
+    own = [
+        Found(record.origin, touch, [at for at in touch.lines - claimed if writers[at].change == touch.change])
+        for touch in sorted(merged(found.touches), key=lambda touch: -touch.change.moment)
+        # What merely brought an imported edit's lines here is no change of them.
+        if not (touch.lines and touch.lines <= claimed and writers[min(touch.lines)].change == touch.change)
+    ]
+    order = list(heapq.merge(own, others, key=lambda each: -(each.touch.change.began or NOW)))
+    rest = _never_seen(subject, sorted(set(subject.lines) - writers.keys() - claimed), blames, found)
+    # What wrote the lines as they now stand comes first, so that no limit hides it.
+    return [*(e for e in order if e.lines), *rest, *(e for e in order if not e.lines)]
 
 
 def _told_of(session: Session, record: Record, path: str) -> str:
@@ -155,7 +180,8 @@ def _ask_git(
     found, writers = tracer.found, _writers(tracer.found)
     unowned = [line for line in subject.lines if line not in writers or not writers[line].change.author]
     blames = blaming.blamed(session.tree, found.paths, now, unowned)
-    for edit, lines in blaming.carried_lines(record, session.tree, blames).items():
+    carried = blaming.carried_lines(record, session.tree, blames, partial(blaming.linked_edits, record))
+    for edit, lines in carried.items():
         asked = set(lines.values())
         arrival = next((writers[line].change for line in sorted(asked) if line in writers), None)
         emptied = [touch for touch in found.touches if touch.lines and touch.lines <= asked]
@@ -171,25 +197,18 @@ def _writers(found: Lineage) -> dict[int, Touch]:
     return {line: touch for touch in reversed(found.touches) for line in touch.lines}
 
 
-def _merged(touches: list[Touch]) -> list[Touch]:
-    """Several lines may lead to one change by different ways."""
-    merged: dict[Change, Touch] = {}
-    for touch in touches:
-        first = merged.setdefault(touch.change, Touch(touch.change, touch.before, [], set(), touch.arrival))
-        first.hunks, first.lines = sorted({*first.hunks, *touch.hunks}), first.lines | touch.lines
-    return list(merged.values())
-
-
-def _touch_row(
-    record: Record, subject: Subject, touch: Touch, lines: list[int], blames: dict[int, Blamed], live: Collection[str]
-) -> Row:
+def _touch_row(record: Record, subject: Subject, item: Found, blames: dict[int, Blamed], live: Collection[str]) -> Row:
+    _, touch, lines = item
     row = _placed(subject, lines) | change_row(record, touch.change, live)
     row["diff"] = diff_of(record, touch.change, touch.before, touch.hunks)
     if touch.arrival:
         arrival = change_row(record, touch.arrival)
         row["arrival"] = {key: arrival[key] for key in ("position", "time", "means", "during")}
-    if not touch.change.author:
-        row["commits"] = _commits([blames[line] for line in lines if line in blames])
+    # Git has just named these, so they are reachable however old they are, and whether or not they were linked.
+    blamed = _commits([blames[line] for line in lines if line in blames])
+    known = {each["commit"]: each for each in row["commits"]}
+    standing = [known.pop(each["commit"], each) | {"reachable": True} for each in blamed]
+    row["commits"] = standing + list(known.values())
     return row
 
 
@@ -230,30 +249,3 @@ def _suspects(record: Record, found: Lineage) -> str:
     condition = "checkout = ? AND path = ? AND moment <= ? AND author IS NOT NULL ORDER BY moment DESC LIMIT 5"
     edits = record.changes(condition, last.checkout, last.path, last.moment)
     return ", ".join(f"@{position_of(edit.moment)} by {edit.author}" for edit in edits)
-
-
-def _removed(session: Session, record: Record, target: str, live: Collection[str], limit: int) -> Answer | None:
-    """A symbol that is not in this checkout may have been removed or renamed, or be in another worktree."""
-    path, _, name = target.rpartition("::")
-    mentioned = "SELECT moment FROM mentions WHERE facet = ? AND name = ? ORDER BY moment DESC LIMIT ?"
-    condition = f"moment IN ({mentioned}) AND +repository = ? ORDER BY moment DESC"
-    found = []
-    for change in list(
-        record.changes(condition, SYMBOL, name.rpartition(".")[2], NAMESAKES_READ, session.checkout.repository)
-    ):
-        edit = record.edit(change.moment)
-        names = [each for file in edit.files if file.path == change.path for each in file.symbols] if edit else []
-        if any(f".{each}".endswith(f".{name}") for each in names) and (
-            not path or f"/{change.path}".endswith(f"/{path}")
-        ):
-            found.append(change)
-    if not found:
-        return None
-    rows = [
-        {"path": each.path, "line": None, "lines": [], "traced": True}
-        | change_row(record, each, live)
-        | {"diff": diff_of(record, each, (record.moved_from(each) or each).before)}
-        for each in found[: limit or None]
-    ]
-    fields = {"path": found[0].path, "line": None, "symbol": name, "on_record": []}
-    return _answer(fields, rows, len(found), [f"this checkout has no {name} now; these are the logged changes of it"])

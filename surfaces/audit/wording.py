@@ -31,7 +31,7 @@ def explanation(answer: Row) -> list[str]:
 def heading(row: Row) -> str:
     place = f"{row['path']}:{_ranges(row['lines'])}" if row["lines"] else f"{row['path']}, earlier:"
     moved = f", as {row['changed_path']}" if row["changed_path"] != row["path"] else ""
-    when = f" at {row['time']} (@{row['position']})" if row["position"] else ""
+    when = f" at {row['time']} ({place_of(row)})" if row["position"] else ""
     if not row["traced"]:
         return f"{place} cannot be traced in the log"
     if row["agent"]:
@@ -42,7 +42,14 @@ def heading(row: Row) -> str:
     return f"{place} by no agent" + (f": first seen{when}{moved}" if when else ": the log has no edit that wrote it")
 
 
+def place_of(row: Row) -> str:
+    """A position means something only in its own log."""
+    return f"{row['origin'] or ''}@{row['position']}"
+
+
 def details(row: Row, diff_lines: int) -> Iterator[str]:
+    if row["signer"]:
+        yield f"imported: signed by {row['signer']}"
     if identity := described(row):
         yield f"session: {identity}"
     if call := row["tool_call"]:

@@ -25,7 +25,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--kind", metavar="KIND", type=str.lower, action="append", default=[], help=f"one of {', '.join(KINDS)}")
     add("--since", metavar="TIME", help="from this ISO date or time")
     add("--until", metavar="TIME", help="up to and with this one")
-    add("--after", metavar="POSITION", type=count, default=0, help="start after this position")
+    add("--origin", metavar="NAME", help="only the events of one imported log, or `local` for this store's")
+    add("--after", metavar="POSITION", type=count, default=0, help="start after this position of that log")
     add("--newest-first", action="store_true", help="start at the end")
 
 
@@ -43,4 +44,4 @@ def run(args: argparse.Namespace) -> Answer:
     )
     # Here the flag names whom to look at, and the indexing that this may cause is not that agent's doing.
     args.agent = None
-    return answer(args, lambda session: timeline(session, selection, args.limit, args.newest_first))
+    return answer(args, lambda session: timeline(session, selection, args.limit, args.newest_first, args.origin))
