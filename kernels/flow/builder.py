@@ -57,6 +57,8 @@ class Builder(Reader):
     """Callees, as written, that raise."""
     halting: ClassVar[frozenset[str]] = frozenset()
     """Those that end the process."""
+    nothing: ClassVar[frozenset[str]] = frozenset()
+    """The types of literal that a function also returns by running off its end."""
     has_macros: ClassVar[bool] = False
     may_fall_off: ClassVar[bool] = False
     """The language lets a function that returns a value run off its end."""
@@ -193,11 +195,17 @@ class Builder(Reader):
         if node.type in self.calls and not self.result and (receiver := self.callee(node))[0] != receiver[1]:
             # A method whose result is dropped is called for what it does to its object.
             self.change(receiver[0])
-        is_formality = ending or (was_live and not self.ends) or self.is_formality(node)
-        self.emit(node, role=g.FORMALITY if is_formality else "", defines=self.result)
         if ending:
-            self.jump(ending)
-            self._has_halted = True
+            self.finish_with(node, ending)
+        else:
+            is_formality = (was_live and not self.ends) or self.is_formality(node)
+            self.emit(node, role=g.FORMALITY if is_formality else "", defines=self.result)
+
+    def finish_with(self, node: Node, ending: str) -> None:
+        """For a call that never returns."""
+        self.emit(node, role=g.FORMALITY, defines=self.result)
+        self.jump(ending)
+        self._has_halted = True
 
     def ending(self, node: Node) -> str:
         """How a plain statement leaves the function, if it always does."""
@@ -408,13 +416,15 @@ class Builder(Reader):
         raised += (end._replace(kind=g.UNWIND) if unwinds and end.kind == g.EXCEPTION else end for end in ends)
 
     def leave(self, node: Node, kind: str, label: str = "", defines: str = "", role: str = "") -> Task:
-        has_halted = self._has_halted
+        has_halted, was_live = self._has_halted, bool(self.ends)
         yield self.read(*parts(node) if defines or kind == g.THROW else ())
-        self.emit(node, role=g.FORMALITY if has_halted else role, defines=defines)
+        is_formality = has_halted or (was_live and not self.ends)
+        self.emit(node, role=g.FORMALITY if is_formality else role, defines=defines)
         self.jump(kind, label)
 
     def returning(self, node: Node) -> Task:
-        yield self.leave(node, g.RETURN, defines=RETURNED if parts(node) else "")
+        gives_value = any(each.type not in self.nothing for each in parts(node))
+        yield self.leave(node, g.RETURN, defines=RETURNED if gives_value else "")
 
     def throw(self, node: Node) -> Task:
         yield self.leave(node, g.THROW, role=g.FORMALITY)

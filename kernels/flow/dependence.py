@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from .dominance import chain, dominators, frontiers, ways_back
-from .graph import ENTRY, EXCEPTION, RAISING, FlowGraph, Step, depth_first
+from .dominance import Tree, dominators, frontiers, ways_back
+from .graph import ENTRY, EXCEPTION, RAISING, FlowGraph, Step, check_pairs, depth_first
 
 DATA = "data"
 CONTROL = "control"
@@ -33,26 +33,31 @@ def data_dependences(graph: FlowGraph) -> list[Dependence]:
     """From each definition to each use that it reaches on some path. A parameter's step defines it."""
     steps, spans = steps_of(graph), _spans(graph)
     definitions = _Definitions(steps)
-    arriving, found = _reaching(graph, spans, definitions), []
-    for block, live in arriving.items():
+    uses: list[tuple[int, str, int]] = []
+    for block, live in _reaching(graph, spans, definitions).items():
         for number in spans[block]:
-            for variable in steps[number].uses:
-                sources = definitions.steps_in(live & definitions.overlapping(variable))
-                found += (Dependence(source, number, DATA, variable) for source in sources)
+            uses += ((number, each, live & definitions.overlapping(each)) for each in steps[number].uses)
             live = definitions.after(number, live)
-    return sorted(found)
+    check_pairs(sum(bits.bit_count() for _, _, bits in uses), "data dependences")
+    return sorted(
+        Dependence(source, number, DATA, variable)
+        for number, variable, bits in uses
+        for source in definitions.steps_in(bits)
+    )
 
 
 def control_dependences(graph: FlowGraph) -> list[Dependence]:
     """From each branch to the steps that one of its ways is sure to reach, and another may not."""
     spans, backwards = _spans(graph), ways_back(graph)
     tree = dominators(backwards, graph.exit)
+    rank, count = {block: number for number, block in enumerate(depth_first(backwards, graph.exit)[1])}, 0
     causes = {block: {spans[each][-1] for each in found} for block, found in frontiers(backwards, tree).items()}
     for edge in graph.edges:
         if edge.kind == EXCEPTION:
-            anyway = set(chain(tree, edge.source))
-            for block in set(chain(tree, edge.target)) - anyway:
+            for block in _until_common(tree, rank, edge.target, edge.source):
                 causes[block].update(spans[edge.source])
+                check_pairs(count := count + len(spans[edge.source]), "control dependences")
+    check_pairs(sum(len(found) * len(spans[block]) for block, found in causes.items()), "control dependences")
     live = graph.reachable()
     live_steps = {number for block in live for number in spans[block]}
     return sorted(
@@ -61,6 +66,16 @@ def control_dependences(graph: FlowGraph) -> list[Dependence]:
         for number in spans[block]
         for cause in causes[block] & live_steps
     )
+
+
+def _until_common(tree: Tree, rank: dict[int, int], node: int, other: int) -> Iterator[int]:
+    """The node and its dominators, up to the first that it shares with the other. `rank` is the postorder."""
+    while node != other:
+        if rank[node] < rank[other]:
+            yield node
+            node = tree[node]
+        else:
+            other = tree[other]
 
 
 def slice_from(dependences: Iterable[Dependence], seeds: Iterable[int], forward: bool) -> dict[int, Dependence | None]:

@@ -1,6 +1,6 @@
 """Dominators, post-dominators and frontiers, by the iteration of Cooper, Harvey and Kennedy."""
 
-from .graph import ENTRY, RAISING, FlowGraph, Successors, depth_first, reached, reversed_graph
+from .graph import ENTRY, RAISING, FlowGraph, Successors, check_pairs, depth_first, reached, reversed_graph
 
 Tree = dict[int, int]
 """Each node's immediate dominator. The root's is itself, and a node that it does not reach has none."""
@@ -29,12 +29,14 @@ def dominators(successors: Successors, root: int = ENTRY) -> Tree:
 def frontiers(successors: Successors, tree: Tree) -> dict[int, set[int]]:
     """For each node, the first nodes after it that it does not strictly dominate."""
     found: dict[int, set[int]] = {node: set() for node in tree}
+    count = 0
     for source in tree:
         for target in successors[source]:
             node, stop = source, tree[target] if tree[target] != target else None
             while node != stop and target not in found[node]:
                 found[node].add(target)
-                node = tree[node]
+                node, count = tree[node], count + 1
+        check_pairs(count, "blocks in its frontiers")
     return found
 
 

@@ -35,6 +35,8 @@ FALLS_OFF = "falls off the end"
 FORMALITY = "formality"  # Unreachable on purpose, or to satisfy a compiler.
 
 ENTRY = 0
+PAIRS_MAX = 500_000
+"""Frontiers and dependences relate pairs of places, so they can grow with the square of a function's size."""
 
 Successors = Sequence[Sequence[int]]
 """A bare directed graph: for each node, the nodes that it leads to."""
@@ -42,6 +44,11 @@ Successors = Sequence[Sequence[int]]
 
 class NoGraph(Exception):
     """This source yields no graph. The message is the reason that the user sees."""
+
+
+def check_pairs(count: int, what: str) -> None:
+    if count > PAIRS_MAX:
+        raise NoGraph(f"it has more than {PAIRS_MAX:,} {what}")
 
 
 class Argument(msgspec.Struct, frozen=True):

@@ -13,9 +13,11 @@ from ...kernels.flow.graph import FlowGraph, NoGraph
 from ...kernels.flow.llvm import NotEmitted, llvm_graph
 from ...workspace import compilers
 from ...workspace.compilers import CompileFailed, Flags
+from ...workspace.text import as_utf8
 from ..session import Session
 
 FILES_MAX = 3000
+SKIPPED_BYTES_MAX = 50 << 20
 
 _INCLUDE = re.compile(rb'^[ \t]*#[ \t]*include(?:_next)?[ \t]*(["<])([^">\n]+)[">]', re.MULTILINE)
 _PACKAGE = re.compile(rb"^\s*package\s+(\w+(?:\.\w+)*)\s*;", re.MULTILINE)
@@ -65,7 +67,7 @@ class Compiler:
     def _run_clang(self, unused_too: bool) -> str:
         from ...kernels.languages.c.flow import is_cpp
 
-        root, by_name = self._session.tree.root, _by_file_name(self._session.graph.paths)
+        root, by_name = self._session.tree.root, _by_file_name(sorted(self._session.graph.files))
         files, guessed, waiting = {}, {}, [self._path]
         for path in waiting:
             if path in files:
@@ -94,7 +96,8 @@ class Compiler:
         """The file's needs are the files named after any word in it, and theirs in turn."""
         from ...kernels.languages.java.flow import without_annotations
 
-        by_name = _by_file_name(sorted(self._session.graph.paths, key=lambda each: -_shared_folders(each, self._path)))
+        nearest_first = sorted(self._session.graph.files, key=lambda each: (-_shared_folders(each, self._path), each))
+        by_name = _by_file_name(nearest_first)
         files: dict[str, bytes] = {}
         waiting = [self._path]
         for path in waiting:
@@ -113,7 +116,10 @@ class Compiler:
     def _source(self, path: str, files_so_far: int) -> bytes:
         if files_so_far >= FILES_MAX:
             raise CompileFailed(f"it needs more than {FILES_MAX:,} files to compile")
-        return self._session.source(path)
+        if self._session.graph.has(path):
+            return self._session.source(path)
+        # The index skips such files as generated tables, which the compiler still needs.
+        return as_utf8(self._session.read(path, SKIPPED_BYTES_MAX) or b"")
 
 
 def _by_file_name(paths: Iterable[str]) -> dict[str, list[str]]:

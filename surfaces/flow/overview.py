@@ -36,9 +36,9 @@ def cfg(session: Session, symbol: str, syntax: bool = False, picture: str = "") 
         return Answer(answer.fields | {"blocks": rows, picture: "\n".join(lines), "notes": answer.notes}, lines)
 
     def line(row: Row) -> str:
-        words = "; ".join(block_words(row))
+        words = "; ".join(each.removesuffix(";") for each in block_words(row))
         if len(words) > _SHOWN_CHARACTERS_MAX:
-            words = f"{block_words(row)[0]}; ...; {block_words(row)[-1]}"
+            words = f"{block_words(row)[0].removesuffix(';')}; ...; {block_words(row)[-1]}"
         ways = ", ".join(f"{edge_words(edge)} B{edge.target}".strip() for edge in leaving[row["id"]])
         mark = "" if row["reachable"] else " (unreachable)"
         return f"{studied.place(row['line'])} B{row['id']}{mark} {words}{' -> ' * bool(ways)}{ways}"
@@ -91,7 +91,7 @@ def _findings(studied: Studied) -> Iterator[Row]:
 
 def _caveats(studied: Studied) -> Iterator[str]:
     if (written := complexity(studied.outline.graph)) != complexity(studied.graph):
-        yield f"as written its complexity is {written}; the compiler also expands macros and settles constant conditions"
+        yield f"as written its complexity is {written}; a compiler expands macros, and drops or copies some tests"
     start, end = studied.function.node.byte_range
     inner = [each for each in studied.file.functions if start < each.node.start_byte < end]
     if inner:

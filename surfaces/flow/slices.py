@@ -25,7 +25,8 @@ def cfg_slice(session: Session, symbol: str, line: int, forward: bool = False, v
     studied = Studied(session, symbol, syntax=True)
     graph, steps = studied.graph, steps_of(studied.graph)
     seeds = _seeds(studied, steps, line, variable, forward)
-    dependences = data_dependences(graph) + control_dependences(graph)
+    with studied.bounded():
+        dependences = data_dependences(graph) + control_dependences(graph)
     if variable:
         dependences = [each for each in dependences if _concerns(each, seeds, steps, variable, forward)]
     found = slice_from(dependences, seeds, forward)

@@ -20,7 +20,8 @@ def cfg_dominators(session: Session, symbol: str, syntax: bool = False) -> Answe
     graph = studied.graph
     forwards, backwards = graph.successors(), ways_back(graph)
     before, after = dominators(forwards), dominators(backwards, graph.exit)
-    frontier, deciders = frontiers(forwards, before), frontiers(backwards, after)
+    with studied.bounded():
+        frontier, deciders = frontiers(forwards, before), frontiers(backwards, after)
     blocks = [row for row in block_rows(graph) if row["id"] in before]
     rows = [
         {
@@ -38,10 +39,9 @@ def cfg_dominators(session: Session, symbol: str, syntax: bool = False) -> Answe
     always = [block for block in chain(after, g.ENTRY)[1:-1] if last_step(graph.blocks[block]).text]
     last = last_step(graph.blocks[always[-1] if always else g.ENTRY])
     exits = {edge.source for edge in graph.edges if edge.target == graph.exit and edge.kind not in g.RAISING}
-    warning = "" if always and always[-1] in exits else "; what must always run belongs no later"
-    answer = about(
-        studied, graph, [f"{studied.place(last.line)} is the last place on every path{warning}: {last.text}"]
-    )
+    warning = "" if always and always[-1] in exits else ", so what must always run goes no later"
+    headline = f"{studied.place(last.line)} `{last.text}` is the last step that every path takes{warning}"
+    answer = about(studied, graph, [headline])
     answer.sections = [Section("results", rows, _dominance_line)]
     return answer
 
@@ -64,9 +64,11 @@ def cfg_loops(session: Session, symbol: str, syntax: bool = False) -> Answer:
         headline = f"{studied.place(worst['line'])} this loop can be entered in its middle; give it one way in"
     elif worst["endless"]:
         headline = f"{studied.place(worst['line'])} only an exception ends this loop; check that this is meant"
+    elif worst["depth"] > 1:
+        headline = f"{studied.place(worst['line'])} look here first for the cost: it is {worst['depth']} loops deep"
     else:
-        depth = f"is nested {worst['depth']} deep" if worst["depth"] > 1 else "is inside no other"
-        headline = f"{studied.place(worst['line'])} look here first for the cost: this innermost loop {depth}"
+        loop_count = counted(len(rows), "loop")
+        headline = f"{studied.place(worst['line'])} {studied.function.label} has {loop_count}, and no nesting"
     answer = about(studied, studied.graph, [headline])
     answer.sections = [Section("results", rows, _loop_line)]
     return answer
@@ -123,7 +125,7 @@ def cfg_paths(session: Session, symbol: str, syntax: bool = False) -> Answer:
             break
     count = "at least " * (paths.count == PATHS_COUNTED_MAX) + counted(paths.count, "path")
     needed = g.complexity(graph)
-    advice = "test each" if paths.count <= needed else f"{needed} well-chosen ones cover its branches"
+    advice = "test each" if paths.count <= needed else f"{needed:,} well-chosen ones cover its branches"
     answer = about(studied, graph, [f"{studied.place()} {studied.function.label} has {count}; {advice}"])
     answer.fields |= {"paths": paths.count, "truncated": len(rows) < paths.count}
     if len(rows) < paths.count:
@@ -142,7 +144,10 @@ def _path_row(graph: FlowGraph, path: list[Edge], repeats: bool) -> Row:
         "line": last_step(graph.blocks[last.source]).line,
         "ends": "loop" if repeats else last.kind if leaving else g.RETURN,
         "blocks": [g.ENTRY, *(edge.target for edge in path)],
-        "choices": [{"line": last_step(graph.blocks[edge.source]).line, "way": edge_words(edge)} for edge in choices],
+        "choices": [
+            {"line": (step := last_step(graph.blocks[edge.source])).line, "text": step.text, "way": edge_words(edge)}
+            for edge in choices
+        ],
     }
 
 

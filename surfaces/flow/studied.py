@@ -1,6 +1,8 @@
 """The function that a user means, with its graphs."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 
 from ...errors import Ambiguous, WakelineError
@@ -31,8 +33,13 @@ class Studied:
 
     @cached_property
     def outline(self) -> Outline:
-        try:
+        with self.bounded():
             return self.file.outline(self.function)
+
+    @contextmanager
+    def bounded(self) -> Iterator[None]:
+        try:
+            yield
         except NoGraph as reason:
             raise WakelineError(f"{self.place()} {self.function.label} is too large: {reason}") from None
 

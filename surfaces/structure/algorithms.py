@@ -19,6 +19,7 @@ FLAGS = {"reverse": "--reverse", "depth": "--depth", "count": "-k", "where": "--
 """The options that only some algorithms take."""
 
 _DEFAULTS = Options()
+_OTHER_NAMES = {"scc": "tangles", "wcc": "components", "louvain": "communities", "mst": "backbone", "dijkstra": "path"}
 _OPERAND_COUNTS = {"": (0, 0), "PATTERN": (1, 1), "FROM TO": (2, 2), "NODE...": (1, None), "[NODE...]": (0, None)}
 
 
@@ -71,8 +72,7 @@ ALGORITHMS = {
 def checked(name: str, operands: Sequence[str], options: Options) -> Algorithm:
     """Needs no repository, so that a slip is told before anything is indexed."""
     if (algorithm := ALGORITHMS.get(name)) is None:
-        told = [each for each, its in ALGORITHMS.items() if name.lower() in its.summary.lower().split()]
-        near = " or ".join(get_close_matches(name.lower(), ALGORITHMS, 2) or told[:2])
+        near = " or ".join(_meant(name.lower().replace("_", "-"))[:2])
         raise WakelineError(f"no algorithm {name!r}; " + (f"try {near}" if near else "`wakeline graph -h` lists them"))
     fewest, most = _OPERAND_COUNTS[algorithm.operands]
     if len(operands) < fewest or (most is not None and len(operands) > most):
@@ -83,6 +83,15 @@ def checked(name: str, operands: Sequence[str], options: Options) -> Algorithm:
     if options.folder_depth and options.level != "modules":
         raise WakelineError("--folders goes with --level modules")
     return algorithm
+
+
+def _meant(name: str) -> list[str]:
+    if name in _OTHER_NAMES:
+        return [_OTHER_NAMES[name]]
+    words = name.replace("-", " ")
+    return get_close_matches(name, ALGORITHMS) or [
+        each for each, its in ALGORITHMS.items() if f" {words} " in f" {its.summary.lower().replace(':', '')} "
+    ]
 
 
 def analyse(session: Session, name: str, operands: Sequence[str] = (), options: Options = _DEFAULTS) -> Answer:

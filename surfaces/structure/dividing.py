@@ -118,13 +118,22 @@ def _homes(study: Study, row: Row) -> str:
     return f"{study.counted(row['size'])} in {listed(f'{home} ({count})' for home, count in row['homes'].items())}"
 
 
+def _can_move(study: Study, node: int) -> bool:
+    """A member stays with its owner, and a file's top level with the file."""
+    name = study.network.places[node].symbol
+    return study.options.level != "calls" or not ("." in name or name == "<module>")
+
+
 def _strays(study: Study, labels: Ints) -> list[Row]:
     """Nodes whose every tie beyond their own place leads to one other, of their community. The plainest come first."""
     homes, edges, found = [_home(study, node) for node in range(study.graph.size)], study.graph.symmetric, []
     for node in np.flatnonzero(edges.out_degrees >= TIES_MIN).tolist():
+        if not _can_move(study, node):
+            continue
         away = [other for other in edges.successors(node).tolist() if homes[other] != homes[node]]
         there, here = len(away), int(edges.out_degrees[node]) - len(away)
         is_drawn = there >= TIES_MIN and there > 2 * here and 2 * (labels[away] == labels[node]).sum() > there
-        if is_drawn and len({homes[other] for other in away}) == 1:
+        # That a subfolder draws on the folder above it is the usual shape of a package.
+        if is_drawn and len({homes[other] for other in away}) == 1 and not homes[node].startswith(homes[away[0]]):
             found.append(study.node_row(node, belongs_in=homes[away[0]], ties_there=there, ties_here=here))
     return sorted(found, key=lambda row: row["ties_here"] - row["ties_there"])

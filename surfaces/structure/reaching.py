@@ -109,15 +109,18 @@ def _many_paths(study: Study, source: str, target: str, found: paths.Walks, boun
     if bound:
         return Finding(rows[0]["steps"][0], f"starts the shortest of the paths to {target}", rows, bound=bound)
     pair, count = Counter(pair for walk in found.walks for pair in pairwise(walk)).most_common(1)[0]
-    text = f"is on {count:,} of {study.counted(len(found.walks), 'path')} found from {source} to {target}"
-    return Finding(study.edge_row(*pair), text, rows)
+    share = "the only path" if len(rows) == 1 else f"{count:,} of {len(rows):,} paths"
+    return Finding(study.edge_row(*pair), f"is on {share} found from {source} to {target}", rows)
 
 
 def _no_path(study: Study, source: str, target: str) -> Finding:
     sources, targets = study.ends(source, target)
     within = f" of at most {study.counted(study.options.depth, 'step')}" * bool(study.options.depth)
     back = "; there is one the other way" * bool(paths.shortest_path(study.graph, targets, sources))
-    return Finding(None, f"no path{within} from {source} to {target} along resolved edges{back}")
+    along = "resolved edges"
+    if study.options.level == "calls" and not study.options.kinds:
+        along = "resolved calls (`--edges call --edges dispatch` adds overrides, and `--level files` imports)"
+    return Finding(None, f"no path{within} from {source} to {target} along {along}{back}")
 
 
 def _depth(row: Row) -> str:

@@ -2,6 +2,7 @@
 
 import random
 from contextlib import suppress
+from itertools import accumulate
 
 import pytest
 
@@ -65,9 +66,7 @@ def test_every_run_follows_the_graph_and_its_data_dependences(seed):
     chance, lines = random.Random(seed), ["def f(x):"]
     add_block(chance, lines, 1, False)
     graph = graph_of("py", text := "\n".join(lines))
-    steps, firsts, onward = steps_of(graph), [], []
-    for block in graph.blocks:
-        firsts.append(sum(map(len, graph.blocks[: len(firsts)])))
+    steps, firsts, onward = steps_of(graph), [0, *accumulate(map(len, graph.blocks))], []
     for block, edges in enumerate(graph.leaving()):
         for step in graph.blocks[block]:
             is_last = step is graph.blocks[block][-1]

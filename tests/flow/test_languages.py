@@ -96,6 +96,7 @@ OTHERS = {
         ("let f = |x| x?; let g = async { return a?; }; b", 1),
         ("#[cfg(unix)] return a; b", 1),
         ("let v = todo!(); v", 1, "v"),
+        ("return unimplemented!();", 1),
     ],
     "java": [
         ("for (var x : a) y(x);", 2),
@@ -148,7 +149,9 @@ def test_complexity_and_unreachable_code(case):
 def stories(graph):
     """What each path runs."""
     blocks = ([edge.target for edge in path] for path in Paths(graph))
-    return sorted(" | ".join(step.text for block in each for step in graph.blocks[block] if step.text) for each in blocks)
+    return sorted(
+        " | ".join(step.text for block in each for step in graph.blocks[block] if step.text) for each in blocks
+    )
 
 
 def test_each_way_through_a_finally_goes_on_where_it_was_going():
@@ -167,7 +170,10 @@ def test_deferred_calls_run_last_first_and_only_once_deferred():
 
 
 def test_a_short_circuit_skips_the_rest():
-    assert stories(function("ts", "return a?.b(x());")) == ["a?. | a?.b(x()) | return a?.b(x());", "a?. | return a?.b(x());"]
+    assert stories(function("ts", "return a?.b(x());")) == [
+        "a?. | a?.b(x()) | return a?.b(x());",
+        "a?. | return a?.b(x());",
+    ]
     assert stories(function("rs", "x()?; y()")) == ["x()?", "x()? | y()"]
 
 
@@ -182,6 +188,8 @@ def test_a_jump_into_a_loop_makes_it_irreducible():
         ("py", "if a: return 1\nx()", 3),
         ("py", "if a: return 1\nraise A", None),
         ("py", "if a: return\nx()", None),
+        ("py", "if a: return None\nx()", None),
+        ("js", "if (a) return undefined;", None),
         ("js", "if (a) return 1;", 1),
     ],
 )
@@ -280,14 +288,18 @@ def test_a_call_knows_the_variables_of_each_argument():
     [step] = [step for step in steps_of(function("py", "a.db.run(quote(b) + a.x, 1, shell=c)")) if step.calls]
     inner, outer = step.calls
     assert (inner.name, outer.name, outer.receiver) == ("quote", "run", ("a.db",))
-    assert [(each.keyword, each.uses) for each in outer.arguments] == [("", ("quote", "b", "a.x")), ("", ()), ("shell", ("c",))]
+    assert [(each.keyword, each.uses) for each in outer.arguments] == [
+        ("", ("quote", "b", "a.x")),
+        ("", ()),
+        ("shell", ("c",)),
+    ]
 
 
 @pytest.mark.parametrize(
     ("suffix", "body", "expected"),
     [
         ("c", "if (a) {" * 2000 + "}" * 2000, 2001),
-        ("c", "while (a) {" * 1500 + "}" * 1500, 1501),
+        ("c", "while (a) {" * 1100 + "}" * 1100, 1101),
         ("java", "if (a) return 1; else " * 2000 + "return 2;", 2001),
         ("py", "return " + " or ".join(["a"] * 2000), 2000),
         ("js", "return " + "x(" * 1500 + ")" * 1500 + ".y()" * 1500, 1),

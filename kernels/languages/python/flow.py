@@ -27,6 +27,7 @@ class Flow(Builder):
     negations = frozenset({"not_operator"})
     throwing = frozenset({"sys.exit", "assert_never", "typing.assert_never"})
     halting = frozenset({"os._exit", "os.abort"})
+    nothing = frozenset({"none"})
     may_fall_off = True
 
     on_while_statement = Builder.while_loop

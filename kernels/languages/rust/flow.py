@@ -12,7 +12,7 @@ from ...flow.draft import Loose
 from ...flow.graph import Argument, Call
 from ...flow.reader import Task, first, parts
 
-_PANICS = frozenset({"panic", "unreachable", "todo", "unimplemented"})
+_LEAVES = dict.fromkeys(("panic", "unreachable", "todo", "unimplemented"), g.THROW) | {"bail": g.RETURN}
 _MAY_RETURN = frozenset({"try", "ensure", "ready"})
 _INTERPOLATED = re.compile(r"(?<!\{)\{([a-z_]\w*)[:}]")
 _ITEMS = ("function", "struct", "enum", "union", "trait", "impl", "type", "mod", "const", "static", "foreign_mod")
@@ -68,12 +68,14 @@ class Flow(Builder):
         is_macro = node.type == "macro_invocation"
         return self.text(node.child_by_field_name("macro")).rpartition("::")[2].removeprefix("r#") if is_macro else ""
 
-    def ending(self, node: Node) -> str:
-        name = self._macro_name(node)
-        return g.THROW if name in _PANICS else g.RETURN if name == "bail" else super().ending(node)
-
     def handler(self, node: Node) -> Callable[[Node], Task] | None:
-        return self.on_try_expression if self._macro_name(node) in _MAY_RETURN else super().handler(node)
+        if (name := self._macro_name(node)) in _LEAVES:
+            return self._leaving_macro
+        return self.on_try_expression if name in _MAY_RETURN else super().handler(node)
+
+    def _leaving_macro(self, node: Node) -> Task:
+        yield self.read_macro_invocation(node)
+        self.finish_with(node, _LEAVES[self._macro_name(node)])
 
     def read_macro_invocation(self, node: Node) -> Task:
         yield self.read()

@@ -27,6 +27,7 @@ class Flow(Builder):
         | {"type_annotation", "type_arguments", "ambient_declaration"}
     )
     read_in_patterns = frozenset({"right", "key", "decorator"})
+    nothing = frozenset({"undefined"})
     may_fall_off = True
 
     on_if_statement = on_ternary_expression = Builder.conditional
