@@ -31,13 +31,20 @@ PROMPT = said(Path(cluster.__file__).read_text()[:8000])
 REQUESTS = 200
 
 
-def median_ms(ask: Callable[[], object]) -> float:
+def one_at_a_time(ask: Callable[[], object]) -> str:
     def timed() -> float:
         start = time.perf_counter()
         ask()
         return time.perf_counter() - start
 
-    return 1000 * statistics.median(timed() for _ in range(REQUESTS))
+    cpu = time.process_time()
+    median = statistics.median(timed() for _ in range(REQUESTS))
+    return f"median {1000 * median:.1f} ms; {cpu_since(cpu)}"
+
+
+def cpu_since(start: float) -> str:
+    """The server's threads are in this process too. With --ray, the replica and the gateway are not."""
+    return f"{1000 * (time.process_time() - start) / REQUESTS:.1f} ms of this process's CPU for each"
 
 
 def main() -> None:
@@ -51,12 +58,13 @@ def main() -> None:
             cluster.up(store, log, model=lambda: plan_of(ModelSettings.of(store.root)))
         model = stack.enter_context(serving(SimpleNamespace(store=store, log=log, actor="benchmark")))
         http = stack.enter_context(httpx2.Client(base_url=server.url, trust_env=False))
-        direct = median_ms(lambda: http.post("chat/completions", json={"messages": PROMPT}))
-        print(f"one at a time: {median_ms(lambda: model.complete(PROMPT)):.1f} ms; directly, {direct:.1f} ms")
+        print("directly:", one_at_a_time(lambda: http.post("chat/completions", json={"messages": PROMPT})))
+        print("one at a time:", one_at_a_time(lambda: model.complete(PROMPT)))
         start, cpu = time.perf_counter(), time.process_time()
-        done = sum(result.text == "done" for _, result in model.complete_many([Question(PROMPT)] * REQUESTS))
-        rate, cpu_ms = done / (time.perf_counter() - start), 1000 * (time.process_time() - cpu) / done
-        print(f"32 in flight: {rate:.0f} a second; {cpu_ms:.1f} ms of this process's CPU for each")
+        for _, result in model.complete_many([Question(PROMPT)] * REQUESTS):
+            if isinstance(result, Exception):
+                raise result
+        print(f"32 in flight: {REQUESTS / (time.perf_counter() - start):.0f} a second; {cpu_since(cpu)}")
 
 
 if __name__ == "__main__":

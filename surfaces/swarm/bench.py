@@ -10,7 +10,7 @@ from typing import IO, NamedTuple
 
 from ...events.runs import task_agent
 from ...kernels.gate.rules import Rule
-from ...workspace.commands import Stopped, run_command, shell
+from ...workspace.commands import TIMED_OUT, Stopped, run_command, shell
 from ...workspace.store import Store
 from ...workspace.worktrees import Repository, Worktree, detached_environment
 from .plans import Plan, Task
@@ -78,6 +78,9 @@ class Bench:
 
 
 def exited(what: str, status: int, output: str) -> str:
+    before, _, last = output.rpartition("\n")
+    if status == TIMED_OUT and last.startswith("it did not end"):
+        return f"{what}{last.removeprefix('it')}\n{before.strip()}".strip()
     how = f"exited with {status}" if status > 0 else f"was ended by signal {-status}"
     return f"{what} {how}\n{output.strip()}".strip()
 

@@ -29,6 +29,8 @@ class Base(NamedTuple):
     session: Session
     """On that commit's code."""
     notes: list[str]
+    uncommitted: frozenset[str] = frozenset()
+    """The paths at which the session's files differ from the commit. None of them is code."""
 
 
 def preview(session: Session, plan: Plan) -> Answer:
@@ -55,10 +57,11 @@ def base_of(session: Session, plan: Plan, run: str) -> Iterator[Base]:
     rules_of(session, commit)
     _check_copies(tree.root, plan)
     notes = _installs_of_the_checkout(tree.root, plan)
-    dirty = [path for path in diff.dirty_paths(tree.root) if (language := language_of(path)) and language.is_code]
+    uncommitted = diff.dirty_paths(tree.root)
+    dirty = [path for path in uncommitted if (language := language_of(path)) and language.is_code]
     if not dirty:
         session.refresh()
-        yield Base(commit, session, notes)
+        yield Base(commit, session, notes, frozenset(uncommitted))
         return
     notes.append(f"{len(dirty)} uncommitted source files, such as {dirty[0]}, are no part of the run")
     repository, folder = Repository(tree.root, session.store), RunFolder(session.store, run)
@@ -102,6 +105,7 @@ def _planned(task: Task, stored: Callable[[str], bytes]) -> PlannedTask:
 
 def _core(base: Base, plan: Plan, number: int) -> tuple[Key, ...]:
     core: list[Key] = []
+    id = plan.tasks[number].id
     for place, target in enumerate(plan.tasks[number].targets):
         try:
             found = _keys_of(base.session, target)
@@ -110,7 +114,9 @@ def _core(base: Base, plan: Plan, number: int) -> tuple[Key, ...]:
             fault = plan.fault(("tasks", number, "targets", place), f"{error}{advice * _may_be_file(error, target)}")
             raise type(error)(str(fault), error.candidates) from error
         if new := [path for path, _ in found if not os.path.lexists(base.session.tree.root / path)]:
-            base.notes.append(f"{new[0]}, a target of {plan.tasks[number].id}, does not exist yet")
+            base.notes.append(f"{new[0]}, a target of {id}, does not exist yet")
+        elif changed := [path for path, _ in found if path in base.uncommitted]:
+            base.notes.append(f"what is uncommitted in {changed[0]}, a target of {id}, is no part of the run")
         core += found
     return keys.bounded(core)
 

@@ -41,8 +41,8 @@ def test_the_command_finds_the_model_and_ray_serves_it(repo):
     finally:
         repo.text("down")
     assert (used["model"], used["completions"]) == ("HuggingFaceTB/SmolLM2-135M-Instruct", 2)
-    replies = repo.json("log", "--type", "InferenceCompleted")["results"]
-    assert sorted(reply["body"]["replica"].partition("-")[0] for reply in replies) == ["embedded", "replica"]
+    replies = [each.fields for each in Log.open(repo.store / "log").read() if each.type == "InferenceCompleted"]
+    assert sorted(reply["replica"].partition("-")[0] for reply in replies) == ["embedded", "replica"]
 
 
 def test_the_built_in_agent_gets_replies_of_its_schema(repo, monkeypatch):

@@ -104,3 +104,9 @@ def test_the_examples_are_sound(path):
     plan = Plan.read(path)
     plan.check()
     assert plan.tasks
+
+
+def test_a_target_that_is_not_committed_is_said_to_be_so(project):
+    project.write({"notes.txt": "mine\n"})
+    (note,) = project.json("swarm", "plan", write_plan(project, task("a", "notes.txt", "true")))["notes"]
+    assert note == "what is uncommitted in notes.txt, a target of a, is no part of the run"

@@ -204,7 +204,7 @@ def test_a_timeout_or_an_end_leaves_no_child_running(project, tmp_path):
     hangs = f"sleep 600 & echo $! > {tmp_path}/child; wait"
     report = run_plan(project, task("leaves", "shout", leaves), task("hangs", "count", hangs, timeout=1))
     assert statuses(report) == {"leaves": "passed", "hangs": "failed"}
-    assert "did not end within 1 s" in report["tasks"]["hangs"]["reason"]
+    assert report["tasks"]["hangs"]["reason"] == "the worker did not end within 1 s"
     assert not runs(pid_in(tmp_path / "daemon")) and not runs(pid_in(tmp_path / "child"))
 
 
