@@ -14,6 +14,18 @@ def edit_stream(checkout: str) -> str:
     return f"edits/{checkout}"
 
 
+class FarZone(msgspec.Struct, frozen=True):
+    """The part of a blast zone that lies in another repository."""
+
+    repository: str
+    name: str
+    zone: Keys
+    origin: str
+    """The name of the repository that has the core."""
+    edge: str
+    """The kind of edge that leads there, such as `call` or `http`."""
+
+
 class Stake(msgspec.Struct, frozen=True, omit_defaults=True):
     """What a claim owns, or what an edit or a request would."""
 
@@ -21,14 +33,17 @@ class Stake(msgspec.Struct, frozen=True, omit_defaults=True):
     zone: Keys = ()
     watched: Keys = ()
     """The part of the core whose callers are owned too, even those that only another checkout has."""
+    far: tuple[FarZone, ...] = ()
 
 
-class Clash(msgspec.Struct, frozen=True):
+class Clash(msgspec.Struct, frozen=True, omit_defaults=True):
     key: tuple[str, str]
     claim: int
     owner: str
     part: str
     """Where the key is in that claim: its core or its zone; or `callee`, for a core that the edited code calls."""
+    repository: str | None = None
+    """The name of the one that has the key, if that is not the asker's."""
 
 
 class ClaimRequested(Event, frozen=True):

@@ -7,7 +7,7 @@ from ...events.claims import CLAIMS, ClaimGranted, Clash, Edit, EditMade, EditPr
 from ...events.log import Log
 from ...kernels.gate import keys
 from ...projections.swarm.agents import LEASE_NS, agents
-from ...projections.swarm.claims import SECOND, Claims, clashes, owned
+from ...projections.swarm.claims import CLASHES_MAX, SECOND, Claims, clashes, owned
 from ...projections.swarm.mail import HANDOFF
 from ...workspace.identity import USER
 from .post import Entries, notices, recipient
@@ -52,14 +52,12 @@ class Decision:
         self.now = now
 
     def claim(self, asked: events.ClaimRequested) -> Entries:
-        rivals = self.claims.against(self.agent, self.now, asked.repository)
+        found = self.claims.in_the_way(self.agent, self.now, asked.repository, asked.stake)
         entries: Entries = []
         if asked.force:
-            entries += self.release(
-                tuple(each.claim for each in rivals if clashes(owned(asked.stake), [each])), None, True
-            )
-        elif found := clashes(owned(asked.stake), rivals):
-            return [(REFUSALS, events.ClaimRefused(found))]
+            entries += self.release(tuple(clash.claim for clash in found), None, True)
+        elif found:
+            return [(REFUSALS, events.ClaimRefused(found[:CLASHES_MAX]))]
         held = self.claims.held_by(self.agent, self.now, asked.repository)
         if repeated := tuple(each.claim for each in held if each.stake.core == asked.stake.core):
             entries.append((CLAIMS, events.ClaimsReleased(repeated, "released")))
@@ -75,8 +73,8 @@ class Decision:
             return []
         if to is not None:
             for claim in live:
-                rivals = [each for each in self.claims.against(to, self.now, claim.repository) if each not in live]
-                if found := clashes(owned(claim.stake), rivals):
+                standing = self.claims.in_the_way(to, self.now, claim.repository, claim.stake)
+                if found := [clash for clash in standing if clash.claim not in numbers]:
                     raise WakelineError(f"{found[0].owner} holds {keys.spelled(found[0].key)}, so {to} cannot have it")
         losers = [claim.agent for claim in live if claim.agent != self.agent]
         why = "overridden" if losers else "released"

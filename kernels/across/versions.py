@@ -1,4 +1,4 @@
-"""Whether a requirement admits a version, by each ecosystem's rules. What names no version, such as a path, admits all."""
+"""Whether a requirement admits a version, by each ecosystem's rules. A path or an address admits all."""
 
 import operator
 import re

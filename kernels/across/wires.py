@@ -33,7 +33,12 @@ _BROKER = re.compile(r"producer|kafka|broker|\bbus\b|queue|publisher|redis|nats"
 _TOPIC_OPTIONS = ("topic", "topics", "Topic", "routing_key", "queue", "channel", "subject")
 _LISTENER = re.compile(r"(Kafka|Rabbit|Jms)Listener")
 _LISTS = frozenset({"list", "tuple", "array", "composite_literal", "literal_value", "element_value_array_initializer"})
-_SQL = re.compile(r"\s*(select\b.*\bfrom|insert\s.*into|update\s+\S+\s+set|delete\s+from|with\s.*\bselect|(create|alter|drop)\s+table)\s", re.I | re.S)  # fmt: skip
+_SQL_START = re.compile(r"""\w?["'`#]+\s*(select|insert|update|delete|with|create|alter|drop)\s""", re.IGNORECASE)
+_SQL = re.compile(
+    r"\s*(select\b.*\bfrom|insert\s.*into|update\s+\S+\s+set|delete\s+from|with\s.*\bselect"
+    r"|(create|alter|drop)\s+table)\s",
+    re.IGNORECASE | re.DOTALL,
+)
 _SQL_SIGN = re.compile(r"SELECT|INSERT|UPDATE|DELETE|TABLE|[*=(?]|\bwhere\b|select \w+(, ?\w+)* from \w+ *;?$")
 _SQL_TABLE = re.compile(
     r"""\b(delete\s+from|from|join|into|(?<!do )(?<!for )(?<!key )update|table(?:\s+if(?:\s+not)?\s+exists)?)\s+"""
@@ -119,9 +124,7 @@ def _mapped_tables(source: bytes) -> Iterator[Wire]:
 
 
 def _sql(node: Node, strings: Strings) -> Iterator[Wire]:
-    if node.type not in STRINGS or not re.match(
-        r"""\w?["'`#]+\s*(select|insert|update|delete|with|create|alter|drop)\s""", text_of(node), re.I
-    ):
+    if node.type not in STRINGS or not _SQL_START.match(text_of(node)):
         return
     whole = node
     while whole.parent and whole.parent.type in ("concatenated_string", "binary_operator", "binary_expression"):

@@ -7,6 +7,7 @@ import msgspec
 from ...events.log import Log
 from ...events.sources import get_source
 from ...kernels.across import urls
+from ...kernels.across.packages import FAMILIES
 from ...kernels.across.terms import HTTP, NAMED, TABLE, Wire, may_have
 from ...kernels.languages import CALL_GRAPH, is_test_path, language_of
 from ...workspace.text import as_utf8
@@ -59,8 +60,11 @@ def read_ends(neighbours: Neighbours, kind: str) -> dict[Repository, Ends]:
     return {each: stored[each.id] for each in others}
 
 
-def ends_in(log: Log, graph: Graph, path: str, kind: str) -> list[End]:
-    return _completed(graph, path, _wires_in(log, graph, path, kind))
+def ends_in(log: Log, graph: Graph, path: str, kind: str, nodes: list[Node]) -> list[End]:
+    """Those of a file, if the text of these nodes of it shows any sign of one."""
+    source = _source(log, graph, path)
+    text = b"\n".join(source[node.symbol.start_byte : node.symbol.end_byte] for node in nodes)
+    return _completed(graph, path, _wires_in(path, source, kind)) if may_have(text, kind) else []
 
 
 def holder_at(graph: Graph, path: str, wire: Wire) -> Node:
@@ -79,18 +83,21 @@ def _ends_of(neighbours: Neighbours, repository: Repository, kind: str) -> Ends:
     ends: list[End] = []
     for path in graph.paths:
         key = graph.files[path].facts or b""
-        by_facts[key] = known[key] if key in known else _wires_in(neighbours.log, graph, path, kind)
+        by_facts[key] = known[key] if key in known else _wires_in(path, _source(neighbours.log, graph, path), kind)
         ends += _completed(graph, path, by_facts[key])
     neighbours.write(name, by_facts)
     return Ends(repository.state, ends, served_by(graph) if kind == HTTP else [])
 
 
-def _wires_in(log: Log, graph: Graph, path: str, kind: str) -> list[Wire]:
+def _source(log: Log, graph: Graph, path: str) -> bytes:
+    """Nothing for a file in a language whose wires are not read."""
     language = language_of(path)
-    if language is None or language.depth != CALL_GRAPH or language.family == "c" or not graph.has(path):
-        return []
-    source = as_utf8(get_source(log.blobs, graph.files[path].source) or b"")
-    if not may_have(source, kind):
+    is_read = language and language.depth == CALL_GRAPH and language.family in FAMILIES.values() and graph.has(path)
+    return as_utf8(get_source(log.blobs, graph.files[path].source) or b"") if is_read else b""
+
+
+def _wires_in(path: str, source: bytes, kind: str) -> list[Wire]:
+    if not (source and may_have(source, kind) and (language := language_of(path))):
         return []
     from ...kernels.across.wires import wires_of
 

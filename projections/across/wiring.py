@@ -10,7 +10,7 @@ from ...kernels.across.packages import import_name
 from ...kernels.across.terms import DEFINES, HTTP, READS, SUBSCRIBES, TABLE, TOPIC
 from ...kernels.languages import is_test_path
 from ...kernels.links import MODULE_KEY, NO_TARGET, Address, Edge
-from ..graph.graph import Graph, Node
+from ..graph.graph import ROUTES_KEY, Graph, Node, target_key
 from ..graph.hierarchy import supertypes
 from ..graph.routes import BoundRoute, routes_reaching
 from .ends import End, Ends, Served, ends_in, holder_at, read_ends, served_by
@@ -19,17 +19,22 @@ from .world import Crossing, World
 
 
 class Wiring:
-    def __init__(self, world: World, seeds: Sequence[Node]) -> None:
+    def __init__(self, world: World, seeds: Sequence[Node], calls_only: bool = False) -> None:
         """Tables and topics are followed from the `seeds` alone: whoever calls a writer need not touch its table."""
         self._world = world
         self._home = world.neighbours.home
         self._seeds = seeds
+        self._calls_only = calls_only
         self._ends: dict[str, dict[Repository, Ends]] = {}
 
     def into(self, addresses: Collection[Address]) -> Iterator[Crossing]:
         graph = self._home.graph
-        if self._routes:
-            nodes = [node for address in addresses if (node := graph.node(address))]
+        declaring = set(graph.paths_with(ROUTES_KEY))
+        nodes = [node for address in addresses if (node := graph.node(address))] if declaring else []
+        if self._calls_only:
+            # Listing every route would cost more than the rest of the query.
+            nodes = [node for node in nodes if _is_mentioned(graph, node, declaring)]
+        if nodes:
             for crossing in self.calling(routes_reaching(graph, nodes)):
                 # A class serves its route through its members, of which one may be named for the method.
                 members = (node for node in nodes if _handles(node, crossing.role))
@@ -52,21 +57,18 @@ class Wiring:
                 yield crossing
 
     @cached_property
-    def _routes(self) -> list[Served]:
-        return served_by(self._home.graph)
-
-    @cached_property
     def _calls(self) -> dict[tuple[str, str], list[tuple[Repository, End, str]]]:
         """By the method and URL of the route of home that serves them, each with its doubt."""
         found: dict[tuple[str, str], list[tuple[Repository, End, str]]] = {}
         everyone = self._everywhere(HTTP)
-        words = {segment for route in self._routes for segment in route.segments}
+        ours = served_by(self._home.graph)
+        words = {segment for route in ours for segment in route.segments}
         for consumer, own in everyone.items():
             for end in own.ends:
                 url = urls.client_url(end.wire.name)
                 if url is None or words.isdisjoint(url.segments):
                     continue
-                best, is_exact = _best(self._routes, end.wire.role, url)
+                best, is_exact = _best(ours, end.wire.role, url)
                 if not best:
                     continue
                 named = self._names(end, self._home)
@@ -86,10 +88,14 @@ class Wiring:
     def _shared(self) -> list[Crossing]:
         found: list[Crossing] = []
         graph, seeds = self._home.graph, {node.address for node in self._seeds}
-        for kind in (TABLE, TOPIC):
+        by_path: dict[str, list[Node]] = {}
+        for node in self._seeds:
+            by_path.setdefault(node.path, []).append(node)
+        log = self._world.neighbours.log
+        for kind in (TOPIC,) if self._calls_only else (TABLE, TOPIC):
             ours: dict[str, dict[tuple[Address, str], None]] = {}
-            for path in sorted({path for path, _ in seeds}):
-                for end in ends_in(self._world.neighbours.log, graph, path, kind):
+            for path, nodes in by_path.items():
+                for end in ends_in(log, graph, path, kind, nodes):
                     holder = holder_at(graph, path, end.wire)
                     if holder.address in seeds and end.wire.role != READS:
                         ours.setdefault(end.wire.name, {})[holder.address, end.wire.role] = None
@@ -136,6 +142,12 @@ def _best(served: Iterable[Served], method: str, url: urls.Url) -> tuple[list[Se
         if most := max(fits, default=0):
             return [route for route, fit in zip(taking, fits, strict=True) if fit == most], measure is urls.fit
     return [], False
+
+
+def _is_mentioned(graph: Graph, node: Node, paths: set[str]) -> bool:
+    owner = graph.parent(node)
+    served = (node, owner) if owner.symbol.kind in facts.TYPE_KINDS else (node,)
+    return any(not paths.isdisjoint(graph.paths_with(target_key(each.address))) for each in served)
 
 
 def _handles(member: Node, method: str) -> bool:

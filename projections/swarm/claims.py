@@ -52,7 +52,25 @@ class Claims(Fold):
 
     def against(self, agent: str, now: int, repository: str) -> list[ClaimGranted]:
         """A claim locks out neither its owner nor those to whom the owner delegates."""
-        return [claim for claim in self.live(now, repository) if not is_within(agent, claim.agent)]
+        return [claim for claim in self.seen_from(repository, now) if not is_within(agent, claim.agent)]
+
+    def seen_from(self, repository: str, now: int) -> list[ClaimGranted]:
+        """Its own claims, and those of other repositories as far as their zones reach into it."""
+        live = self.live(now)
+        reaching = ((claim, far) for claim in live for far in claim.stake.far if far.repository == repository)
+        return [claim for claim in live if claim.repository == repository] + [
+            replace(claim, stake=Stake(zone=far.zone)) for claim, far in reaching
+        ]
+
+    def in_the_way(self, agent: str, now: int, repository: str, stake: Stake) -> tuple[Clash, ...]:
+        """What others hold of a stake, in whichever repository. Each rival is asked alone, so that none is cut."""
+        parts = [(None, repository, owned(stake)), *((far.name, far.repository, far.zone) for far in stake.far)]
+        return tuple(
+            replace(clash, repository=name)
+            for name, where, wanted in parts
+            for rival in self.against(agent, now, where)
+            for clash in clashes(wanted, [rival])
+        )
 
 
 def is_within(agent: str, ancestor: str) -> bool:
@@ -81,6 +99,11 @@ def explain(clash: Clash, claim: ClaimGranted | None, log: Log, now: int) -> str
     """Who owns it, and why. The owner's words are quoted, so that they read as data."""
     what = keys.spelled(clash.key)
     core = ", ".join(map(keys.spelled, claim.stake.core[:3])) if claim else "other code"
+    if clash.repository:
+        what += f" in {clash.repository}"
+    reaching = (far for far in (claim.stake.far if claim else ()) if any(keys.overlaps([clash.key], far.zone)))
+    if clash.part == "zone" and (far := next(reaching, None)):
+        core += f" in {far.origin} (across repositories, by {far.edge})"
     where = {
         "core": f"{what} is claimed by {clash.owner}",
         "zone": f"{what} is in the blast zone of {core}, claimed by {clash.owner}",

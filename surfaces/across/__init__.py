@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from ...actors.registration import checkouts_of
 from ...kernels.facts import Facts
 from ...kernels.links import Edge
 from ...projections.graph.graph import Graph, Node
+from ..queries.symbols import is_alone
 from ..session import Session
 
 if TYPE_CHECKING:
@@ -59,11 +59,6 @@ class Consumer(msgspec.Struct):
 class Consumers(msgspec.Struct):
     uses: list[Consumer] = []
     notes: list[str] = []
-
-
-def is_alone(session: Session) -> bool:
-    """Whether there is nothing to cross to. It costs no import and no read beyond what opening the session did."""
-    return session.at is not None or len(checkouts_of(session.log).remotes) < 2
 
 
 def consumers(session: Session, graph: Graph, nodes: Sequence[Node]) -> Consumers:

@@ -7,23 +7,26 @@ from ...projections.graph.parts import leads_to_body
 from ..answer import Answer, Row, Section
 from ..session import Session
 from .rows import place, site_row, symbol_row, with_detail
-from .symbols import subject
+from .symbols import elsewhere, subject
 
 
 def callers(session: Session, symbol: str, depth: int = 1) -> Answer:
     nodes = subject(session, symbol)
-    certain = calls.callers(session.graph, nodes, depth)
-    possible = calls.possible_callers(session.graph, nodes, certain)
+    far = elsewhere(session, nodes, calls_only=True)
+    graph = far.graph if far else session.graph
+    certain = calls.callers(graph, nodes, depth)
+    possible = [site_row(each.use, reason=each.reason) for each in calls.possible_callers(graph, nodes, certain)]
+    possible += far.doubtful(calls.CALL_KINDS) if far else []
     sections = [
         Section("results", [site_row(each.use, depth=each.depth) for each in certain], with_detail),
-        Section("possible", [site_row(each.use, reason=each.reason) for each in possible], with_detail, "possible:"),
+        Section("possible", possible, with_detail, "possible:"),
     ]
     found = Answer({"target": symbol_row(nodes[0])}, sections=sections)
     if not certain:
         others = sum(_kind(use) != "declaration" for use in calls.references(session.graph, nodes)[0])
         found.header = ["no resolved calls" + (f"; `refs` lists {others} other uses" if others else "")]
-        found.notes = ["calls by reflection, from a framework or from outside the repository are not seen"]
-    return found
+        found.notes = ["calls by reflection, from a framework or from a repository that is not indexed are not seen"]
+    return far.labelled(found) if far else found
 
 
 def callees(session: Session, symbol: str, depth: int = 1) -> Answer:

@@ -4,6 +4,8 @@ import json
 import time
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from ...errors import NotFound, WakelineError
 from ...events.agents import ENDED
 from ...events.claims import (
@@ -28,6 +30,7 @@ from ...workspace.identity import USER, acting
 from ..answer import Answer, Row, Section
 from ..gate.gate import next_steps
 from ..session import Session
+from .symbols import is_alone
 
 CLAIM_MINUTES = 30
 CLAIM_MINUTES_MAX = 7 * 24 * 60
@@ -45,6 +48,10 @@ def claim(
         raise WakelineError(f"a claim lasts for more than 0 minutes, and at most {CLAIM_MINUTES_MAX}")
     core = keys.bounded(key for target in targets for key in _keys_of(session, target))
     stake = Stake(core, zone_of(session.graph, core, depth), core if depth else ())
+    if depth and not is_alone(session):
+        from ..across.claiming import far_zones
+
+        stake = replace(stake, far=far_zones(session, core, depth))
     why = put_prose(session.log.blobs, reason) if reason else None
     asked = ClaimRequested(
         session.checkout.repository, session.checkout.id, stake, max(round(minutes * 60), 1), why, force
@@ -67,7 +74,7 @@ def claim(
 def release(session: Session, targets: Sequence[str] = (), to: str | None = None, force: bool = False) -> Answer:
     """A target is a claim's number, a symbol or a path; with `force`, also an agent. None means all of one's own."""
     view, now = Claims.current(session.store, session.log), time.time_ns()
-    held = view.live(now, session.checkout.repository) if force else view.held_by(session.actor, now)
+    held = view.seen_from(session.checkout.repository, now) if force else view.held_by(session.actor, now)
     if force and not targets:
         raise WakelineError("name what to override: a claim's number, its agent, a symbol or a path")
     chosen = (
@@ -86,10 +93,8 @@ def release(session: Session, targets: Sequence[str] = (), to: str | None = None
 
 def claims(session: Session) -> Answer:
     now = session.now()
-    rows = [
-        _row(session, each, now)
-        for each in Claims.current(session.store, session.log).live(now, session.checkout.repository)
-    ]
+    view = Claims.current(session.store, session.log)
+    rows = [_row(session, view.granted[each.claim], now) for each in view.seen_from(session.checkout.repository, now)]
     return Answer(header=[] if rows else ["nothing is claimed"], sections=[Section("results", rows, _line)])
 
 
@@ -159,11 +164,20 @@ def _row(session: Session, claim: ClaimGranted, now: int) -> Row:
         "zone": list(map(keys.spelled, claim.stake.zone)),
         "minutes_left": minutes_left(claim, now),
         "reason": get_prose(session.log.blobs, claim.reason),
-    }
+    } | _far_fields(session, claim)
+
+
+def _far_fields(session: Session, claim: ClaimGranted) -> Row:
+    if not (zones := claim.stake.far):
+        return {}
+    rows = [{"repo": far.name, "zone": list(map(keys.spelled, far.zone)), "edge": far.edge} for far in zones]
+    return {"elsewhere": rows} | ({} if claim.repository == session.checkout.repository else {"repo": zones[0].origin})
 
 
 def _line(row: Row) -> str:
     core = ", ".join(row["core"][:4]) + (f" and {len(row['core']) - 4} more" if len(row["core"]) > 4 else "")
     zone = f", with {len(row['zone'])} in its blast zone" if row["zone"] else ""
+    core += f" in {row['repo']}" if "repo" in row else ""
+    zone += "".join(f", {len(far['zone'])} in {far['repo']} (by {far['edge']})" for far in row.get("elsewhere", ()))
     reason = f", reason {json.dumps(row['reason'], ensure_ascii=False)}" if row["reason"] else ""
     return f"claim {row['claim']}: {row['agent']} owns {core}{zone}, {row['minutes_left']} min left{reason}"

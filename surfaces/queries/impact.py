@@ -1,12 +1,14 @@
 """What a change can break, and which tests would show it."""
 
+from typing import TYPE_CHECKING
+
 import msgspec
 
 from ...errors import WakelineError
 from ...kernels import facts, links
 from ...projections.graph import testing
 from ...projections.graph.calls import unresolved_uses
-from ...projections.graph.graph import Node, Use
+from ...projections.graph.graph import Graph, Node, Use
 from ...projections.graph.impact import Dependent, blast_zone
 from ...projections.graph.parts import with_all_members
 from ...projections.graph.routes import routes_reaching
@@ -14,7 +16,10 @@ from ..answer import Answer, Section
 from ..session import Session
 from .routes import route_line, route_row
 from .rows import place, site_row, symbol_row, with_detail
-from .symbols import depth_notes, subject
+from .symbols import depth_notes, elsewhere, subject
+
+if TYPE_CHECKING:
+    from ..across.answers import Elsewhere
 
 IMPACT_DEPTH = 3
 TESTS_DEPTH = 4
@@ -29,12 +34,19 @@ class _Change(msgspec.Struct):
     broken: list[Node] = []
     possible: list[Use] = []
     notes: list[str] = []
+    far: "Elsewhere | None" = None
+
+    def graph(self, session: Session) -> Graph:
+        return self.far.graph if self.far else session.graph
+
+    def labelled(self, answer: Answer) -> Answer:
+        return self.far.labelled(answer) if self.far else answer
 
 
 def impact(session: Session, symbol: str | None, depth: int = IMPACT_DEPTH) -> Answer:
     """With no symbol, that of the uncommitted diff."""
     change = _change(session, symbol)
-    zone = blast_zone(session.graph, change.seeds, depth, change.broken)
+    zone = blast_zone(change.graph(session), change.seeds, depth, change.broken)
     rows = [
         symbol_row(each.node, repo=session.repository_name, depth=each.depth, kind=each.kind)
         for each in zone.dependents
@@ -43,11 +55,13 @@ def impact(session: Session, symbol: str | None, depth: int = IMPACT_DEPTH) -> A
     possible = {
         use.holder.address: site_row(use) for use in reversed(change.possible) if use.holder.address not in reached
     }
-    routes = routes_reaching(session.graph, [*change.seeds, *(each.node for each in zone.dependents)])
+    doubtful = change.far.doubtful() if change.far else []
+    near = (each.node for each in zone.dependents if session.graph.has(each.node.path))
+    routes = routes_reaching(session.graph, [*change.seeds, *near])
     sections = [
         Section("results", rows, with_detail, "" if symbol else "affected:"),
         Section("routes", [route_row(route) for route in routes], route_line, "routes:"),
-        Section("possible", list(possible.values())[::-1], place, "possible:"),
+        Section("possible", [*reversed(possible.values()), *doubtful], with_detail, "possible:"),
     ]
     if not symbol:
         changed = [symbol_row(node) for node in change.named] + [
@@ -59,17 +73,20 @@ def impact(session: Session, symbol: str | None, depth: int = IMPACT_DEPTH) -> A
         f"{len(rows)} symbols in {files} files"
         + (f", within {depth} hops; --depth 0 has no limit" if zone.is_cut else "")
     ]
-    return Answer({"depth_reached": zone.is_cut}, sections=sections, footer=footer, notes=change.notes)
+    return change.labelled(Answer({"depth_reached": zone.is_cut}, sections=sections, footer=footer, notes=change.notes))
 
 
 def tests(session: Session, symbol: str | None, depth: int = TESTS_DEPTH) -> Answer:
-    graph, change = session.graph, _change(session, symbol)
+    change = _change(session, symbol)
+    graph = change.graph(session)
     zone = blast_zone(graph, change.seeds, depth, change.broken)
     itself = [Dependent(node, 0, "") for node in change.seeds if testing.is_test(node)]
     chosen = testing.tests_among(graph, [*itself, *zone.dependents])
     names = {(each.node.path, each.node.label) for each in chosen}
     maybe = testing.tests_among(graph, (Dependent(use.holder, 1, "") for use in change.possible))
-    command = testing.command([each.node for each in chosen], lambda path: _read(session, path))
+    near = [each.node for each in chosen if session.graph.has(each.node.path)]
+    command = testing.command(near, lambda path: _read(session, path))
+    others = change.far.commands(each.node for each in chosen) if change.far else []
     sections = [
         Section("results", [symbol_row(each.node, depth=each.depth) for each in chosen], with_detail),
         Section(
@@ -81,7 +98,9 @@ def tests(session: Session, symbol: str | None, depth: int = TESTS_DEPTH) -> Ans
     ]
     notes = change.notes + [f"tests more than {depth} hops away are left out; --depth 0 has no limit"] * zone.is_cut
     header = [] if chosen else ["no test reaches it through resolved edges"]
-    return Answer({"command": command}, header, sections, [f"run: {command}"] if command else [], notes)
+    fields = {"command": command} | ({"commands_elsewhere": others} if others else {})
+    footer = [f"run: {line}" for line in (command, *(row["command"] for row in others)) if line]
+    return change.labelled(Answer(fields, header, sections, footer, notes))
 
 
 def _change(session: Session, symbol: str | None) -> _Change:
@@ -103,6 +122,9 @@ def _change(session: Session, symbol: str | None) -> _Change:
         if touched.uncovered:
             change.notes.append(f"{len(touched.uncovered)} changed files are not code, such as {touched.uncovered[0]}")
     change.notes += depth_notes(node.path for node in change.named + change.removed)
+    if far := elsewhere(session, change.seeds):
+        change.far = far
+        change.broken += far.broken_by(change.removed)
     reachable = [node for node in change.named if not node.symbol.flags & facts.UNBOUND]
     change.possible += unresolved_uses(graph, reachable, (links.UNRESOLVED_CALL,))
     return change

@@ -1,7 +1,9 @@
 """Where a symbol is, what a file holds, and a definition's source."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
+from ...actors.registration import checkouts_of
 from ...kernels.languages import OUTLINE, language_of
 from ...projections.graph import lookup
 from ...projections.graph.graph import Node
@@ -9,10 +11,26 @@ from ..answer import Answer, Row, Section
 from ..session import Session
 from .rows import definition_row, place
 
+if TYPE_CHECKING:
+    from ..across.answers import Elsewhere
+
 
 def subject(session: Session, symbol: str) -> list[Node]:
     """The definitions that a question about `symbol` is asked of."""
     return lookup.one_subject(session.graph, symbol, session.tree.relative)
+
+
+def is_alone(session: Session) -> bool:
+    """Whether there is no other repository to cross into. Opening the session has already read all that this needs."""
+    return session.at is not None or len(checkouts_of(session.log).remotes) < 2
+
+
+def elsewhere(session: Session, seeds: list[Node], calls_only: bool = False) -> "Elsewhere | None":
+    if is_alone(session):
+        return None
+    from ..across.answers import Elsewhere
+
+    return Elsewhere(session, seeds, calls_only)
 
 
 def depth_notes(paths: Iterable[str]) -> list[str]:
