@@ -81,7 +81,13 @@ def _bridges(rows: list[Row]) -> list[Row]:
         edges[0] | {"bridges": len(edges), "total_curvature": round(sum(edge["curvature"] for edge in edges), 6)}
         for edges in pairs.values()
     ]
-    return sorted(bridges, key=lambda row: row["total_curvature"])
+    return sorted(bridges, key=lambda row: (_is_nested(row), row["total_curvature"]))
+
+
+def _is_nested(row: Row) -> bool:
+    """A folder and one inside it are hardly two subsystems."""
+    outer, inner = sorted((row["source_module"], row["target_module"]), key=len)
+    return inner.startswith(outer)
 
 
 def _cohesion(rows: list[Row]) -> list[Row]:

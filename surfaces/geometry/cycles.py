@@ -49,7 +49,10 @@ def cycle_history(session: Session, scope: Scope, count: int = COMMITS) -> Answe
     rows = [row | _dates(life, made, is_cut) for life, row in found]
     rows.sort(key=lambda row: (not row["alive"], -(row["end"] or 0), -row["start"], -row["modules"], row["length"]))
     older = sum(row["older"] for row in rows)
-    notes = [f"{older:,} cycles are older than the {len(ids):,} commits looked at; see --commits"] if older else []
+    advice = (
+        "see --commits" if len(ids) == count else "this clone is shallow, and `git fetch --unshallow` gets the rest"
+    )
+    notes = [f"{older:,} cycles were there in {ids[0][:12]}, the first commit looked at; {advice}"] if older else []
     fields = {"commits": len(ids), "first": ids[0], "last": ids[-1]}
     return present.answer(*_finding(present, rows, len(ids)), [Section("results", rows, _line)], fields, notes)
 

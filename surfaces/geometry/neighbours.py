@@ -52,8 +52,9 @@ def misplaced(session: Session, scope: Scope) -> Answer:
     for node, point in zip(judged.tolist(), points, strict=True):
         edges, own = Counter(shape.modules[other] for other in ties.successors(node).tolist()), shape.modules[node]
         module, count = edges.most_common(1)[0]
-        # What several modules use belongs in none of them.
-        if module != own and 2 * count > edges.total():
+        # A member cannot leave its owner, and what several modules use belongs in none of them.
+        is_member = scope.level == "calls" and "." in point["symbol"]
+        if module != own and 2 * count > edges.total() and not is_member:
             votes = sum(shape.modules[other] == module for other in embedding.nearest(node)[0][:VOTERS].tolist())
             if votes >= VOTES_MIN:
                 rows.append(point | {"sits_in": module, "votes": votes, "edges_there": count, "edges_home": edges[own]})

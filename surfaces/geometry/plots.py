@@ -11,7 +11,7 @@ from .drawing import BLUE, CHARACTER_WIDTH, GREY, MARGIN, ORANGE, PALETTE, WIDTH
 
 ROW = 18
 ROWS_DRAWN = 30
-BRIDGES_DRAWN = 10
+RANKED = 10
 POINTS_NAMED = 12
 BINS = 40
 _LABELS_END, _AXIS_START, _END = 440, 84, WIDTH - 2 * MARGIN
@@ -34,16 +34,9 @@ def curvature_plot(answer: Answer) -> str:
             if top > base:
                 tip = f"{top - base:,} edges from {low:.2f} to {high:.2f}"
                 canvas.bar(across(low) + 1, across(high) - 1, up(top), up(base) - up(top), colour, tip)
-    if not (bridges := _rows(answer, "bridges")[:BRIDGES_DRAWN]):
-        return canvas.svg(345)
-    canvas.text(MARGIN, 362, "Negative curvature between modules", font_weight="bold")
-    length = Scale(0, bridges[0]["total_curvature"], _LABELS_END + 120, _END - 40)
-    for place, row in enumerate(bridges):
-        y = 386 + place * ROW
-        _pair(canvas, length.start - 8, y, row["source_module"], row["target_module"], "·")
-        canvas.bar(length.start, length(row["total_curvature"]), y - 10, 12, ORANGE, _place(row))
-        canvas.text(length(row["total_curvature"]) + 6, y, f"{row['total_curvature']:,.1f}")
-    return canvas.svg(386 + len(bridges) * ROW)
+    bridges = _rows(answer, "bridges")[:RANKED]
+    bars = [(row, f"{row['source_module']} · {row['target_module']}", row["total_curvature"]) for row in bridges]
+    return canvas.svg(_ranking(canvas, 362, "Negative curvature between modules", bars))
 
 
 def cycles_plot(answer: Answer) -> str:
@@ -108,7 +101,9 @@ def drift_plot(answer: Answer) -> str:
         canvas.curve(
             ((across(value), up(share)) for share, value in enumerate(values)), colour, stroke_dasharray=dashes
         )
-    return canvas.svg(392)
+    modules = _rows(answer, "modules")[:RANKED]
+    bars = [(row, row["module"], row["distance"] * row["edges"]) for row in modules]
+    return canvas.svg(_ranking(canvas, 412, "Each module's distance, times its edges", bars))
 
 
 def neighbours_plot(answer: Answer) -> str:
@@ -128,8 +123,8 @@ def neighbours_plot(answer: Answer) -> str:
     canvas.legend([*colours.items(), *[("other modules", GREY)] * (len(set(modules)) > len(colours))], room=240)
     across, up = Scale(min(xs), max(xs), 2 * MARGIN, _END), Scale(min(ys), max(ys), 540, 124)
     for x, y, module in sorted(points, key=lambda point: point[2] in colours):
-        radius = 4 if centre else 2.5
-        canvas.add("circle", module, cx=across(x), cy=up(y), r=radius, fill=colours.get(module, GREY), opacity=0.8)
+        radius, opacity = (4, 0.8) if centre else (2.2, 0.45)
+        canvas.add("circle", module, cx=across(x), cy=up(y), r=radius, fill=colours.get(module, GREY), opacity=opacity)
     taken: list[tuple[float, float, float]] = []
     for row in named:
         x, y, width = across(row["x"]), up(row["y"]), min(len(row["symbol"]), 40) * CHARACTER_WIDTH + 1
@@ -160,6 +155,20 @@ def _drift_course(answer: Answer) -> str:
         course += (x, course[-1][1]), (x, up(row["since_first"]))
     canvas.curve([*course, (across.end, course[-1][1])], BLUE)
     return canvas.svg(392)
+
+
+def _ranking(canvas: Canvas, top: float, title: str, bars: list[tuple[Row, str, float]]) -> float:
+    """Labelled bars under a plot. Gives the height of the whole."""
+    if not bars:
+        return top - ROW
+    canvas.text(MARGIN, top, title, font_weight="bold")
+    length = Scale(0, max(abs(value) for _, _, value in bars), _LABELS_END + 120, _END - 40)
+    for place, (row, label, value) in enumerate(bars):
+        y = top + 24 + place * ROW
+        canvas.text(length.start - 8, y, label, "end", length.start - 8 - MARGIN)
+        canvas.bar(length.start, length(abs(value)), y - 10, 12, ORANGE, _place(row))
+        canvas.text(length(abs(value)) + 6, y, f"{value:,.1f}")
+    return top + 24 + len(bars) * ROW
 
 
 def _rows(answer: Answer, key: str = "results") -> Sequence[Row]:
