@@ -111,6 +111,8 @@ class Folder:
         run = run if run and run.startswith(RUN_PREFIX) else None
         if run and (task := _text(fields, "task")) and recorded.stream.startswith(("run/", "requests/")):
             agent = task_agent(run, task)
+        if run and not repository:
+            repository = self._one("SELECT repository FROM entries WHERE run = ? ORDER BY moment", run)
         said = fields.get("said")
         time, kind = said if isinstance(said, int) else recorded.time, kinds.kind_of(recorded.type, fields)
         entry = Entry(moment_of(recorded.position), time, kind, agent, repository, run)

@@ -1,6 +1,8 @@
 """Lines that no agent wrote in this checkout. Git names their commits, which may carry edits from elsewhere."""
 
 from collections.abc import Callable, Collection
+from functools import lru_cache
+from pathlib import Path
 
 from ...events.blobs import digest
 from ...kernels import line_diff
@@ -17,13 +19,19 @@ def blamed(tree: WorkingTree, paths: list[str], now: line_diff.Lines, lines: Col
     """Lines count from 0. One that is not committed has no entry. `paths` are those that the file has had."""
     head = tree.commit() if lines else None
     for path in paths if head else ():
-        if head and (committed := commit_log.content(tree.root, f"{head}:{path}")):
-            hunks = line_diff.hunks(line_diff.lines_of(mask(as_utf8(committed))), now)
+        if head and (hunks := _since_commit(tree.root, head, path, tuple(now))) is not None:
             places = {line: line_diff.earlier(hunks, line) for line in lines}
             kept = {line: old + 1 for line, (old, differs) in places.items() if old is not None and not differs}
             found = commit_log.blame(tree.root, head, path, min(kept.values()), max(kept.values())) if kept else {}
             return {line: found[old] for line, old in kept.items() if old in found}
     return {}
+
+
+@lru_cache(64)
+def _since_commit(root: Path, commit: str, path: str, now: tuple[bytes, ...]) -> list[line_diff.Hunk] | None:
+    """None if the commit has no such file. A server is asked about one file many times."""
+    committed = commit_log.content(root, f"{commit}:{path}")
+    return line_diff.hunks(line_diff.lines_of(mask(as_utf8(committed))), now) if committed else None
 
 
 def linked_edits(record: Record, commit: str, path: str) -> list[Change]:

@@ -141,9 +141,11 @@ def time_of(typed: str | None, is_end: bool = False) -> int | None:
         moment = datetime.fromisoformat(typed.strip().upper()).astimezone(UTC)
     except (ValueError, OverflowError) as error:
         raise WakelineError(f"{typed!r} is no ISO time, such as 2026-03-01 or 2026-03-01T14:30Z") from error
-    length = timedelta(days=1) if len(typed.strip()) <= len("2026-03-01") else timedelta(seconds=not moment.microsecond)
+    # `log` prints microseconds, and a time copied from it has to include its event.
+    finest = timedelta(microseconds=1) if moment.microsecond else timedelta(seconds=1)
+    length = timedelta(days=1) if len(typed.strip()) <= len("2026-03-01") else finest
     microseconds = (moment - _EPOCH + length * is_end) // timedelta(microseconds=1)
-    return max(0, min(microseconds * 1000 - (is_end and bool(length)), _TIME_MAX))
+    return max(0, min(microseconds * 1000 - is_end, _TIME_MAX))
 
 
 def _meant(record: Record, column: str, typed: str | None) -> str | None:

@@ -161,8 +161,10 @@ def _in_order(
     ]
     order = list(heapq.merge(own, others, key=lambda each: -(each.touch.change.began or NOW)))
     rest = _never_seen(subject, sorted(set(subject.lines) - writers.keys() - claimed), blames, found)
-    # What wrote the lines as they now stand comes first, so that no limit hides it.
-    return [*(e for e in order if e.lines), *rest, *(e for e in order if not e.lines)]
+    # What wrote the lines as they now stand comes first, so that no limit hides it. But an old function has lines of
+    # many commits that are older than the log, and those would hide the earlier edits of agents.
+    standing = [*(each for each in order if each.lines), *(row for row in rest if not row["traced"])]
+    return [*standing, *(each for each in order if not each.lines), *(row for row in rest if row["traced"])]
 
 
 def _told_of(session: Session, record: Record, path: str) -> str:

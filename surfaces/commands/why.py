@@ -1,7 +1,8 @@
 """Say who wrote a line or a symbol, and why: the session, tool call, prompt, task, decisions, diff and blast zone.
 
 PATH:LINE means that very line, in any text file. What no agent wrote is said to be so, with its commit's author.
-The changes that wrote the lines as they stand come first, then earlier ones. It shows 10 unless --limit is given.
+The changes that wrote the lines as they stand come first, then earlier ones, then lines older than the log. It shows
+10 unless --limit is given. Imported bundles count too, and their rows name the signer.
 
 Example: wakeline why src/domain/prices.py:4
 """
