@@ -29,7 +29,7 @@ VERSIONS = "versions"
 """A listing from each path to the hash of a VERSION."""
 LISTINGS = (LISTING, CHANGES, VERSIONS)
 
-_ENTRY = dict.fromkeys(("entry.text", "entry.why", "entry.alternatives", "entry.requirements", "entry.verify"), PROSE)
+_ENTRY = {f"entry.{field}": PROSE for field in ("text", "why", "alternatives", "requirements", "verify")}
 _EDIT = {"files.before": VERSION, "files.after": VERSION, "detail": PROSE}
 
 FIELDS: dict[str, dict[str, str]] = {

@@ -29,8 +29,11 @@ from ...workspace.store import Store
 from ..answer import Answer
 from ..audit import views
 
-REBUILT_IN_PLACE = ("graph", "search", chat.FOLDER, "audit")
-"""Folders of the views, each under its own lock. Every other is deleted, so a new view cannot be forgotten."""
+KEPT_FOLDERS = ("graph", "search", chat.FOLDER, "audit", "surveys")
+"""Those that are rebuilt under their own locks, and the last, which is of the working trees and not of the log.
+
+Every other is deleted, so a new view cannot be forgotten.
+"""
 _SCRATCH = "tmp"
 _EDGES = Statement(
     "MATCH (a:Symbol)-[r]->(b:Symbol) RETURN label(r) AS kind, count(*), "
@@ -58,7 +61,7 @@ def replay(store: Store, log: Log, check: bool, progress: Progress) -> Answer:
         return answer
     # Last, since until now they could be made again from a graph that was wrong.
     for path in store.views_folder.iterdir():
-        if path.name not in REBUILT_IN_PLACE and not path.name.startswith(_SCRATCH):
+        if path.name not in KEPT_FOLDERS and not path.name.startswith(_SCRATCH):
             shutil.rmtree(path, ignore_errors=True)
     answer.notes.append("every other view was deleted, and is built again when it is next needed")
     return answer
