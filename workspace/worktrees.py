@@ -67,7 +67,8 @@ def remove_folder(folder: Path) -> None:
     for parent, folders, _ in os.walk(folder):
         for each in (Path(parent, name) for name in folders):
             with suppress(OSError):
-                each.is_symlink() or each.chmod(0o700)
+                if not each.is_symlink():
+                    each.chmod(0o700)
     shutil.rmtree(folder, ignore_errors=True)
 
 

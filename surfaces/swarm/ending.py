@@ -31,17 +31,24 @@ def cancel(session: Session, run: str) -> Answer:
     state = run_here(session, run)
     if state.is_over:
         return Answer({"run": run, "state": state.ending}, [f"{run} was already {state.ending}"])
-    folder = RunFolder(session.store, run)
     with acting_for(session, run) as client:
         client.request("coordinator", CancelRequested(run))
-        with session.store.lock(folder.lock):
-            if not state.catch_up(session.log).is_over:
-                end_marked(folder.mark)
-                client.request("coordinator", EndRequested(run))
-                tidy(session, state.catch_up(session.log), keep=False)
-                if state.merged:
-                    Repository(session.tree.root, session.store).set_branch(result_branch(run), state.tip)
+    with session.store.lock(RunFolder(session.store, run).lock):
+        if not state.catch_up(session.log).is_over:
+            wind_up(session, state)
     return report(session, state)
+
+
+def wind_up(session: Session, run: Run) -> None:
+    """Do what the run's own process would have done last, had it not been killed."""
+    end_marked(RunFolder(session.store, run.id).mark)
+    with acting_for(session, run.id) as client:
+        client.request("coordinator", EndRequested(run.id))
+    run.catch_up(session.log)
+    if _is_here(session, Checkouts.fold(session.log), run):
+        tidy(session, run, keep=False)
+        if run.merged:
+            Repository(session.tree.root, session.store).set_branch(result_branch(run.id), run.tip)
 
 
 def clean(session: Session, run: str | None = None, branches: bool = False) -> Answer:

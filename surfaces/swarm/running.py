@@ -4,12 +4,12 @@ from contextlib import ExitStack
 
 from ...errors import WakelineError
 from ...events.prose import put_prose
-from ...events.runs import EndRequested, RunRequested, result_branch
+from ...events.runs import RunRequested, result_branch
 from ...projections.swarm.runs import PASSED, Run, unfinished
 from ...workspace.store import write_atomically
 from ..answer import Answer
 from ..session import Session
-from .ending import STARTING, acting_for, is_live, run_here, tidy
+from .ending import STARTING, is_live, run_here, tidy, wind_up
 from .planning import base_of, missing_programs, new_run_id, requests_of
 from .plans import BUILT_IN, JOBS_MAX, Plan
 from .report import report
@@ -28,8 +28,7 @@ def run_plan(session: Session, plan: Plan, jobs: int | None = None, keep: bool =
             stack.enter_context(session.store.lock(RunFolder(session.store, id).lock))
             # The claims of a run that was killed would stand in the way until they expired.
             for run in (run for run in dead if run.ending is None):
-                with acting_for(session, run.id) as client:
-                    client.request("coordinator", EndRequested(run.id))
+                wind_up(session, run)
         if same:
             _serve_model(stack, session, plan)
             notes = [f"{id} had been interrupted, and went on where it had stopped"]

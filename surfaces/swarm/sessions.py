@@ -48,7 +48,8 @@ class _RunLog(Log):
     run: str
 
     def append(self, entries: Sequence[tuple[str, Event]], **envelope: Any) -> list[Recorded]:
-        return super().append(entries, **envelope | {"correlation": self.run})
+        envelope["correlation"] = self.run
+        return super().append(entries, **envelope)
 
 
 def run_log(store: Store, run: str) -> Log:

@@ -14,6 +14,7 @@ from support.swarms import (
     finish,
     gated,
     pid_in,
+    run_plan,
     start,
     statuses,
     swap,
@@ -155,6 +156,19 @@ def test_ctrl_c_frees_the_claims_and_the_run_goes_on_by_name(project, tmp_path):
     (tmp_path / "go").touch()
     (row,) = project.json("swarm", "run", "--resume", latest_run(project)["run"])["results"]
     assert (row["status"], row["attempts"]) == ("passed", 1)
+
+
+def test_the_next_run_winds_up_one_that_was_killed_between_a_verdict_and_its_branch(project, tmp_path):
+    hangs = f"echo $$ > {tmp_path}/pid; sleep 600"
+    tasks = task("done", "shout", swap("upper", "title")), task("hangs", "count", hangs, depends_on=["done"])
+    process = start(project, write_plan(project, *tasks))
+    pid_in(tmp_path / "pid")
+    process.kill()
+    process.communicate()
+    killed = latest_run(project)
+    project.git("branch", "--delete", "--force", killed["branch"])
+    assert statuses(run_plan(project, task("other", "count", swap("len(", "id(")), wait=0)) == {"other": "passed"}
+    assert project.git("rev-parse", killed["branch"]) == killed["commit"]
 
 
 def test_a_second_run_waits_for_the_first_where_they_overlap(project, tmp_path):
