@@ -51,6 +51,8 @@ COMMANDS = {
         "check": "judge the working tree or a patch by the rules",
         "contract": "what a symbol promises to its callers",
         "verify": "the consumers that a change breaks, in any repository",
+        "compile": "have the local model write what each symbol is for",
+        "spec": "read, edit, pin, link or export that intent",
     },
     "Work beside other agents": {
         "claim": "own symbols or paths, and their blast zone",
