@@ -44,6 +44,7 @@ FIELDS: dict[str, dict[str, str]] = {
     "ClaimRequested": {"reason": PROSE},
     "CommitSwept": {"words": PROSE, "changes": CHANGES},
     "CommitsLinked": {"commits.caption": PROSE},
+    "ContractPinned": {"promise": PROSE},
     "EditMade": _EDIT | {"summary": PROSE},
     "EditProposed": _EDIT,
     "EntryOffered": _ENTRY,

@@ -41,7 +41,7 @@ class Sweep:
             if changes is None or (session.log.writable and self._can_improve(id, changes))
         ]
         for start in range(0, len(lacking), COMMITS_A_REQUEST):
-            swept = _request(session, Wanted(self._recipe, settings, lacking[start : start + COMMITS_A_REQUEST]))
+            swept = request_sweep(session, Wanted(self._recipe, settings, lacking[start : start + COMMITS_A_REQUEST]))
             self.parsed += sum(each.parsed for each in swept)
             session.progress("sweeping", start + len(swept), len(lacking))
         self._view.catch_up(session.log)
@@ -87,7 +87,7 @@ def files_at_position(session: Session, position: int) -> tuple[Files, list[str]
         if (language := language_of(path))
     }
     if sources and log.writable:
-        _request(session, Wanted(sources=sorted(sources)))
+        request_sweep(session, Wanted(sources=sorted(sources)))
         files = {path: _renewed(session, path, logged[path]) for path in files}
     return files, losses(files)
 
@@ -126,7 +126,7 @@ def _is_pruned(session: Session, path: str, file: IndexedFile) -> bool:
     return not is_erased(blobs, source) and not is_erased(blobs, file.facts)
 
 
-def _request(session: Session, wanted: Wanted) -> list[CommitSwept]:
+def request_sweep(session: Session, wanted: Wanted) -> list[CommitSwept]:
     if not session.log.writable:
         raise WakelineError(
             f"{session.store.root} cannot be written from here, and the commit {wanted.commits[0][:12]} is not in it"

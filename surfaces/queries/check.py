@@ -31,9 +31,9 @@ def check(session: Session, base: str | None = None, staged: bool = False, patch
     book = [rule for rule in dict.fromkeys(book) if rule.binds(session.actor)]
     changes: list[FileChange] = []
     if book and patch is not None:
-        changes = _of_patch(session, patch) if patch.strip() else []
+        changes = changes_of_patch(session, patch) if patch.strip() else []
     elif book and tree.git_folder:
-        changes = _of_diff(tree, commit, staged)
+        changes = changes_of_diff(tree, commit, staged)
     versions = Versions(session.log, parses_here=False)
     found = rulebook.new_violations(book, changes, tree, session.log, versions, lambda: session.graph)
     if patch is None and base is None and not staged:
@@ -99,7 +99,7 @@ def _start(tree: WorkingTree, base: str | None, staged: bool) -> str | None:
     return git.ask(tree.root, "merge-base", commit, "HEAD") or commit
 
 
-def _of_diff(tree: WorkingTree, commit: str | None, staged: bool) -> list[FileChange]:
+def changes_of_diff(tree: WorkingTree, commit: str | None, staged: bool) -> list[FileChange]:
     paths = diff.paths_since(tree.root, commit, staged) if commit else []
     paths += [] if staged and commit else diff.dirty_paths(tree.root)
     changes = [
@@ -113,7 +113,7 @@ def _of_diff(tree: WorkingTree, commit: str | None, staged: bool) -> list[FileCh
     return [change for change in changes if change.before != change.after]
 
 
-def _of_patch(session: Session, patch: bytes) -> list[FileChange]:
+def changes_of_patch(session: Session, patch: bytes) -> list[FileChange]:
     root = session.tree.root
     if patch.lstrip().startswith(b"*** Begin Patch"):
         from ..gate.places import Places
