@@ -28,6 +28,16 @@ _CULPRITS = re.compile(
     r"Table (?P<table>.+) does not exist|Cannot find property (?P<property>.+) for |Variable (.+) is not in scope"
     r"|[Ff]unction (\w+) (?:does not exist|is not defined|did not receive)|^(\w+) has data type"
 )
+_UNCONVERTED = re.compile(r'Could not convert "(.*)" to')
+_MEASURED_PATTERN = re.compile(r"S\(\([^()]*\)(?:-\[|--|<-[\[-])")
+_SHORTEST = "write `-[:CALLS* SHORTEST 1..9]->`"
+_FROM_NEO4J = {
+    "TYPE": "write `label(r)`",
+    "TOINTEGER": "write `to_int64(x)`",
+    "TOSTRING": "write `to_string(x)`",
+    "SHORTESTPATH": _SHORTEST,
+    "ALLSHORTESTPATHS": _SHORTEST.replace("SHORTEST", "ALL SHORTEST"),
+}
 
 
 class Token(NamedTuple):
@@ -68,10 +78,7 @@ class Statement:
         """False only if it names nothing of the memory, gives each edge a type, and labels each node that has none."""
         if not {table.name.upper() for table in MEMORY}.isdisjoint(self._words):
             return True
-        shape = "".join(
-            "M" if token.word == "MATCH" else "n" if token.kind in ("name", "text") else token.text
-            for token in self._tokens
-        )
+        shape = self._shape("M", "MATCH")
         has_open_edge = re.search(r"--|-\[(?!n?:)", shape)
         has_open_node = re.search(r"[M,=]\(n?(?:\{|\)(?!<?-\[))", shape)
         return bool(has_open_edge or has_open_node or "M((" in shape or ",((" in shape)
@@ -80,6 +87,8 @@ class Statement:
         line_start = self._typed.rfind("\n", 0, start) + 1
         line, column = self._typed.count("\n", 0, start) + 1, start - line_start + 1
         rest = self._typed[start : start + EXCERPT_CHARACTERS].partition("\n")[0].rstrip()
+        if (call := re.match(r"(\w+)\s*\(", rest)) and (advice := _FROM_NEO4J.get(call[1].upper())):
+            message += f"; {advice}"
         return WakelineError(f"line {line}, column {column}, at {f'`{rest}`' if rest else 'the end'}: {message}")
 
     def explained(self, complaint: str) -> WakelineError:
@@ -95,6 +104,10 @@ class Statement:
         complaint = " ".join(complaint.split()).partition(". You can install")[0].removesuffix(".")
         if complaint.startswith("Cast failed") and self.parameters:
             complaint += """; a parameter is read as JSON, so text that looks like a number is written '"12"'"""
+        if value := _UNCONVERTED.search(complaint):
+            literals = (each for each in self._tokens if each.kind == "text" and each.text[1:-1] == value[1])
+            if literal := next(literals, None):
+                return self.error_at(literal.start, complaint)
         culprit = _CULPRITS.search(complaint)
         name = next(filter(None, culprit.groups())) if culprit else ""
         after = ":|" if culprit and culprit["table"] else ".{," if culprit and culprit["property"] else ""
@@ -105,6 +118,13 @@ class Statement:
             complaint += f"; did you mean {cases[near[0]]}?" if near else "; `wakeline query --schema` lists them"
         start = self._first([name.upper()], after) if name else None
         return WakelineError(complaint) if start is None else self.error_at(start, complaint)
+
+    def _shape(self, mark: str, *words: str) -> str:
+        """A character for each token: `mark` for these words, `n` for any other name or text, and a sign as it is."""
+        return "".join(
+            mark if token.word in words else "n" if token.kind in ("name", "text") else token.text
+            for token in self._tokens
+        )
 
     def _first(self, words: Iterable[str], after: str = "") -> int | None:
         """Where one of these words comes after one of those signs; with no signs, where it is no property or label."""
@@ -129,3 +149,7 @@ class Statement:
                 raise self.error_at(token.start, f"{_READS_ONLY}, so {token.word} is not allowed")
         if self._tokens[0].text.upper() not in _OPENINGS:
             raise self.error_at(self._tokens[0].start, f"{_READS_ONLY}, and starts with one of {', '.join(_OPENINGS)}")
+        # The engine would take the pattern for a test, and give the length of the word `True` or `False`.
+        if measured := _MEASURED_PATTERN.search(self._shape("S", "SIZE", "LENGTH")):
+            advice = "a pattern has no size here; write `COUNT { MATCH (s)-[:CALLS]->() }`"
+            raise self.error_at(self._tokens[measured.start()].start, advice)

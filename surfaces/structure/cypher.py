@@ -120,6 +120,8 @@ def _shown(value: Any) -> str:
             return f"{path}:{line} {method} {url}"
         case {"label": "File", "path": path}:
             return _shown(path)
+        case {"label": "Session" | "Edit" as label, "id": id, "time": time}:
+            return _shown(f"{id} {label.lower()} {time}")
         case {"label": label, "id": id, "text": text}:
             return f"{id} {str(label).lower()} {json.dumps(text, ensure_ascii=False)}"
         case {"nodes": list(nodes), "edges": list()} if nodes:

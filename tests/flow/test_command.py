@@ -143,8 +143,9 @@ def test_a_function_past_a_bound_is_refused(repo, monkeypatch):
     ]:
         done = repo.call("cfg", *words)
         assert done.returncode == 2 and f"{words[0]} is too large: it has more than {reason}" in done.stderr
+    # Workers have the real bound.
     assert [row["reason"] for row in repo.json("cfg", "--hotspots")["skipped"]] == [
-        "copies: it has more than 500 steps"
+        "copies: it has more than 30,000 steps"
     ]
 
 

@@ -104,6 +104,23 @@ def test_a_function_that_serves_only_another_file_is_a_stray(repo):
     assert repo.text("graph", "communities").startswith("util.py:1 helper may belong in report.py")
 
 
+def test_neither_a_method_nor_a_file_that_draws_on_the_folder_above_is_a_stray(repo):
+    names = ["one", "two", "three"]
+    imports = "".join(f"from pack.{name} import {name}\n" for name in names)
+    calls = "class Tool:\n    def run(self):\n        return first(), second(), third()\n"
+    repo.commit(
+        {f"pack/{name}.py": f"def {name}(): pass\n" for name in names}
+        | {"pack/inner/user.py": imports, "tool.py": f"from steps import *\n{calls}"}
+        | {"steps.py": "def first(): pass\ndef second(): pass\ndef third(): pass\n"}
+    )
+    assert [repo.json("graph", "communities", "--level", level)["strays"] for level in ("calls", "files")] == [[], []]
+
+
+@pytest.mark.parametrize(("typed", "meant"), [("SCC", "tangles"), ("shortest_path", "path"), ("hits", "hubs")])
+def test_an_algorithm_is_suggested_for_its_other_names(repo, typed, meant):
+    assert f"try {meant}" in repo.call("graph", typed).stderr
+
+
 def test_tests_and_vendored_code_come_only_when_asked_for(app):
     assert "test_place" not in app.text("graph", "bfs", "place", "--reverse")
     assert "test_place" in app.text("graph", "bfs", "place", "--reverse", "--tests")

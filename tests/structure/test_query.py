@@ -58,6 +58,13 @@ def test_code(app):
     assert rows(app, text, "--search", "round money to cents") == [("round_price",)]
 
 
+def test_what_errors_advise_for_the_habits_of_neo4j_works(app):
+    values = "COUNT { MATCH (a)-[:CALLS]->() }, to_string(to_int64('7')), size((a.name)), length(p)"
+    for way in ("SHORTEST", "ALL SHORTEST"):
+        path = f"p = (a:Symbol {{name: 'show'}})-[:CALLS* {way} 1..9]->(:Symbol {{name: 'round_price'}})"
+        assert rows(app, f"MATCH {path} RETURN {values}") == [(2, "7", 4, 2)]
+
+
 def test_values_become_json(app):
     text = "RETURN 0.0 / 0.0, timestamp('2026-01-02'), sum(1), {a: [1.5, null]}, $list, 1, 1 // why\n;"
     assert rows(app, text, "--param", 'list=["x"]') == [
@@ -163,6 +170,9 @@ def test_both_commands_answer_from_a_store_that_cannot_be_written(app, monkeypat
         ("MATCH (s:Symbol) RETURN s.nme", "line 1, column 27, at `nme`"),
         ("MATCH (s:Symbol) RETURN t.name", "line 1, column 25"),
         ("MATCH (s:Symbol) SET s.name = 'x'", "line 1, column 18, at `SET s.name = 'x'`: a query can only read"),
+        ("MATCH (s:Symbol) WHERE s.line = 'é' RETURN s", "line 1, column 33, at `'é' RETURN s`: Cast failed"),
+        ("MATCH ()-[r:CALLS]->() RETURN type(r)", "function TYPE does not exist; write `label(r)`"),
+        ("MATCH (s:Symbol) RETURN size((s)<-[:CALLS]-())", "line 1, column 25"),
         ("RETURN $name", "line 1, column 8, at `$name`: $name has no value"),
     ],
 )
