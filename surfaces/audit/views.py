@@ -15,6 +15,7 @@ from ...projections.audit.origin import Origin
 from ...projections.audit.view import AuditView
 from ...projections.chat.index import ChatIndex
 from ...projections.checkouts import Checkout, Checkouts
+from ...projections.geometry import view as geometry
 from ...projections.graph.graph import Graph
 from ...projections.graph.segment import DamagedView
 from ...projections.graph.view import GraphView
@@ -63,7 +64,7 @@ def _code(store: Store, log: Log, check: bool, progress: Progress) -> Iterator[R
 def _folds(store: Store, log: Log, check: bool, progress: Progress) -> Iterator[Row]:
     """The small views are folded again by whoever next reads them."""
     if not check:
-        for folder in (folding.FOLDER, recalling.FOLDER):
+        for folder in (folding.FOLDER, recalling.FOLDER, geometry.FOLDER):
             shutil.rmtree(store.views_folder / folder, ignore_errors=True)
     scopes = [USER_SCOPE, *Checkouts.fold(log).remotes]
     views = {"claims": [Claims.current(store, log)], "memory": [Entries.current(store, log, scope) for scope in scopes]}
