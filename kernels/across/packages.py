@@ -76,7 +76,7 @@ def search_key(shared_key: str) -> int:
     return short_hash("providers", shared_key)
 
 
-def _is_shipped(folder: str) -> bool:
+def is_shipped(folder: str) -> bool:
     return not _NOT_SHIPPED.search(f"{folder}/") and not is_test_path(f"{folder}/")
 
 
@@ -84,7 +84,7 @@ def _by_manifest(paths: Sequence[str], facts_of: FactsOf) -> Iterator[Package]:
     ecosystems = {name: ecosystem for ecosystem, name in MANIFESTS.items()}
     for path in paths:
         folder, _, file_name = path.rpartition("/")
-        if (ecosystem := ecosystems.get(file_name)) is None or not _is_shipped(folder):
+        if (ecosystem := ecosystems.get(file_name)) is None or not is_shipped(folder):
             continue
         found = facts_of(path)
         if ecosystem == NPM:
@@ -103,10 +103,10 @@ def _java(paths: list[str], facts_of: FactsOf) -> Iterator[Package]:
     for folder, files in by_folder.items():
         # The folders of a package, such as `com/example`, say nothing of whether it is shipped.
         if source_set := _JAVA_SOURCE_SET.match(f"{folder}/"):
-            is_shipped = source_set[2] == "main" and _is_shipped(source_set[1])
+            is_released = source_set[2] == "main" and is_shipped(source_set[1])
         else:
-            is_shipped = not is_test_path(f"{folder}/")
-        if is_shipped and (name := facts_of(files[0]).data):
+            is_released = not is_test_path(f"{folder}/")
+        if is_released and (name := facts_of(files[0]).data):
             classes = (f"java:{name}.{path.rpartition('/')[2].removesuffix('.java')}" for path in files)
             yield Package(MAVEN, name, folder, tuple(map(search_key, (f"java {name}", *classes))))
 
@@ -127,7 +127,7 @@ def _python_places(paths: list[str], own_name: str) -> Iterator[tuple[str, str]]
         folder
         for folder in packages
         if not any(folder[:at] in packages for at, letter in enumerate(folder) if letter == "/")
-        and _is_shipped(re.sub(r"(^|/)_(?=[^/]*$)", r"\1", folder))
+        and is_shipped(re.sub(r"(^|/)_(?=[^/]*$)", r"\1", folder))
     )
     for folder in outermost:
         _, is_under_src, below = f"/{folder}".rpartition("/src/")
@@ -144,6 +144,6 @@ def _python_places(paths: list[str], own_name: str) -> Iterator[tuple[str, str]]
         if name in _PYTHON_TOOLING or is_test_path(path) or not (is_in_src or not outermost or name == own_name):
             continue
         if top.endswith(".py") or (
-            _is_shipped(place) and not any(f"{each}/".startswith(f"{place}/") for each in outermost)
+            is_shipped(place) and not any(f"{each}/".startswith(f"{place}/") for each in outermost)
         ):
             yield name, place

@@ -25,7 +25,7 @@ class Url(msgspec.Struct, array_like=True, frozen=True):
 
 def client_url(text: str) -> Url | None:
     """None unless some segment is literal."""
-    text = re.split("[?#]", text)[0]
+    text = re.sub(r"\{\w*\}", HOLE, re.split("[?#]", text)[0])
     authority = _AUTHORITY.match(text)
     path = text[authority.end() :] if authority else text.lstrip(HOLE)
     # What is computed at the very end, with no slash before it, is nearly always the query.

@@ -16,7 +16,7 @@ _TAKES_A_METHOD = frozenset({"request", "Request", "stream", "NewRequest", "NewR
 _FETCHES = frozenset({"fetch", "$fetch", "ofetch", "axios", "ky", "got", "urlopen", "useFetch", "useSWR"})
 _BUILDS = frozenset({"uri", "url", "newBuilder"})
 _CLIENT = re.compile(
-    r"requests|https?(?![a-z])|httpx|axios|aiohttp|urllib|client|session|api(?![a-z])|rest|reqwest|ureq|superagent|\b(ky|got)\b",
+    r"requests|http|axios|urllib|client|session|api(?![a-z])|rest|reqwest|ureq|superagent|\b(ky|got)\b",
     re.IGNORECASE,
 )
 _SERVER = re.compile(
@@ -129,6 +129,8 @@ def _sql(node: Node, strings: Strings) -> Iterator[Wire]:
     whole = node
     while whole.parent and whole.parent.type in ("concatenated_string", "binary_operator", "binary_expression"):
         whole = whole.parent
+    if next(each for each in walk(whole) if each.type in STRINGS) != node:
+        return
     # A string that is a statement by itself is a docstring.
     if whole.parent and whole.parent.type in ("expression_statement", "block", "module"):
         return

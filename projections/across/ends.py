@@ -7,12 +7,12 @@ import msgspec
 from ...events.log import Log
 from ...events.sources import get_source
 from ...kernels.across import urls
-from ...kernels.across.packages import FAMILIES
+from ...kernels.across.packages import FAMILIES, is_shipped
 from ...kernels.across.terms import HTTP, NAMED, TABLE, Wire, may_have
 from ...kernels.languages import CALL_GRAPH, is_test_path, language_of
 from ...workspace.text import as_utf8
 from ..graph.graph import Graph, Node
-from ..graph.routes import UNSEEN_MOUNT, routes
+from ..graph.routes import UNSEEN_MOUNT, BoundRoute, routes
 from .neighbours import Neighbours, Repository
 
 _NAMED_VALUE = re.compile(f"{NAMED}([^{NAMED}]*){NAMED}")
@@ -31,6 +31,7 @@ class Served(msgspec.Struct, array_like=True):
     method: str
     url: str
     segments: tuple[str, ...]
+    is_deployed: bool
 
 
 class Ends(msgspec.Struct, array_like=True):
@@ -40,11 +41,15 @@ class Ends(msgspec.Struct, array_like=True):
 
 
 def served_by(graph: Graph) -> list[Served]:
-    real = (route for route in routes(graph) if route.method != UNSEEN_MOUNT and not is_test_path(route.path))
-    return [
-        Served(method, url, urls.route_segments(url))
-        for method, url in dict.fromkeys((each.method, each.url) for each in real)
-    ]
+    seen = (route for route in routes(graph) if route.method != UNSEEN_MOUNT)
+    distinct = dict.fromkeys((route.method, route.url, is_deployed(route)) for route in seen)
+    return [Served(method, url, urls.route_segments(url), deployed) for method, url, deployed in distinct]
+
+
+def is_deployed(route: BoundRoute) -> bool:
+    """A route of a test or an example serves its own repository alone."""
+    # In Java, `example` is as likely the name of a package.
+    return not is_test_path(route.path) and is_shipped(route.path.rpartition("/")[0].partition("src/main/")[0])
 
 
 def read_ends(neighbours: Neighbours, kind: str) -> dict[Repository, Ends]:

@@ -13,7 +13,7 @@ from ...kernels.links import MODULE_KEY, NO_TARGET, Address, Edge
 from ..graph.graph import ROUTES_KEY, Graph, Node, target_key
 from ..graph.hierarchy import supertypes
 from ..graph.routes import BoundRoute, routes_reaching
-from .ends import End, Ends, Served, ends_in, holder_at, read_ends, served_by
+from .ends import End, Ends, Served, ends_in, holder_at, is_deployed, read_ends, served_by
 from .neighbours import Repository
 from .world import Crossing, World
 
@@ -46,7 +46,7 @@ class Wiring:
         yield from (each for each in self._shared if each.target in addresses)
 
     def calling(self, wanted: Sequence[BoundRoute]) -> Iterator[Crossing]:
-        wanted = [route for route in wanted if not is_test_path(route.path)]
+        wanted = [route for route in wanted if is_deployed(route)]
         for route in wanted:
             for consumer, end, doubt in self._calls.get((route.method, route.url), ()):
                 shown = re.sub(f"{urls.HOLE}+", "{}", end.wire.name)
@@ -60,29 +60,37 @@ class Wiring:
     def _calls(self) -> dict[tuple[str, str], list[tuple[Repository, End, str]]]:
         """By the method and URL of the route of home that serves them, each with its doubt."""
         found: dict[tuple[str, str], list[tuple[Repository, End, str]]] = {}
-        everyone = self._everywhere(HTTP)
-        ours = served_by(self._home.graph)
+        ours = [route for route in served_by(self._home.graph) if route.is_deployed]
         words = {segment for route in ours for segment in route.segments}
-        for consumer, own in everyone.items():
+        for consumer, own in self._everywhere(HTTP).items():
             for end in own.ends:
                 url = urls.client_url(end.wire.name)
                 if url is None or words.isdisjoint(url.segments):
                     continue
                 best, is_exact = _best(ours, end.wire.role, url)
-                if not best:
-                    continue
-                named = self._names(end, self._home)
-                servers = [each for each, theirs in everyone.items() if _best(theirs.served, end.wire.role, url)[1]]
-                if not named and (consumer in servers or any(self._names(end, each) for each in servers)):
-                    continue
-                doubt = "" if is_exact else "only if its base URL holds the start of the path"
-                if servers and not named:
-                    doubt = f"ambiguous: {best[0].url} is also served by {' and '.join(each.name for each in servers)}"
-                elif urls.is_public(url.host) and not named:
-                    doubt = f"only if {url.host} is this service"
-                for route in best:
-                    found.setdefault((route.method, route.url), []).append((consumer, end, doubt))
+                if best and (doubt := self._doubt(consumer, end, url, best[0].url)) is not None:
+                    doubt = doubt or ("" if is_exact else "only if its base URL holds the start of the path")
+                    for route in best:
+                        found.setdefault((route.method, route.url), []).append((consumer, end, doubt))
         return found
+
+    def _doubt(self, consumer: Repository, end: End, url: urls.Url, route: str) -> str | None:
+        """Why a call that fits a route of home may be meant for another service. None if it surely is."""
+        if self._names(end, self._home):
+            return ""
+        everyone, method = self._everywhere(HTTP), end.wire.role
+        rivals = [
+            each
+            for each, theirs in everyone.items()
+            if _best((route for route in theirs.served if route.is_deployed), method, url)[1]
+        ]
+        if _best(everyone[consumer].served, method, url)[0] or any(self._names(end, each) for each in rivals):
+            return None
+        if rivals:
+            return f"ambiguous: {route} is also served by {' and '.join(each.name for each in rivals)}"
+        if urls.is_public(url.host):
+            return f"only if {url.host} is this service"
+        return "" if re.search(r"\w", end.base) or not is_test_path(end.path) else "a test may call its own app"
 
     @cached_property
     def _shared(self) -> list[Crossing]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from ...events.claims import FarZone
+from ...kernels import facts
 from ...kernels.gate import keys
 from ...kernels.gate.keys import Key
 from ...projections.across.wiring import Wiring
@@ -26,7 +27,12 @@ def far_zones(session: Session, core: Sequence[Key], hops: int) -> tuple[FarZone
     zones: dict[str, FarZone] = {}
     for crossing in world.crossed:
         consumer = crossing.consumer
-        if consumer.id in owned and consumer.id not in zones and not crossing.doubt:
+        if (
+            consumer.id in owned
+            and consumer.id not in zones
+            and not crossing.doubt
+            and crossing.edge.kind != facts.IMPORTS
+        ):
             label = outlook.label(crossing)
             if not label.is_pinned_elsewhere:
                 zone = keys.bounded(owned[consumer.id])

@@ -1,7 +1,7 @@
 """List the calls of a symbol, one a line, each with the symbol that makes it.
 
 Calls that may reach it come after, as possible: those through a variable or a method that it
-overrides, and unresolved ones of its name.
+overrides, and unresolved ones of its name. Calls from the store's other repositories are marked [repository].
 
 Example: wakeline callers Cart.total --depth 2
 """

@@ -1,6 +1,7 @@
 """List what depends on a symbol, nearest first. With no symbol, on the uncommitted diff.
 
 It follows calls, references, subclasses and overrides, and the calls of a method that the symbol overrides.
+It goes on into the store's other repositories, by imports, routes, tables and topics.
 
 Example: wakeline impact Cart.total --depth 2
 """
