@@ -1,17 +1,20 @@
 """A session or a run, one event after another, with the diff of each edit."""
 
+from contextlib import suppress
 from itertools import islice
 
 from msgspec.structs import replace
 
-from ...errors import WakelineError
+from ...errors import NotFound, WakelineError
 from ...projections.audit.folding import Entry
 from ...projections.audit.record import Record
 from ...projections.audit.selection import Selection, count, selected
 from ..answer import Answer, Row
 from ..session import Session
 from .changes import change_row, diff_of
+from .elsewhere import live_commits
 from .opening import ask, link_commits
+from .origins import imported
 from .telling import entry_line, entry_row
 from .timeline import resolved
 from .wording import DIFF_LINES, details
@@ -21,10 +24,11 @@ FILES_A_STEP = 50
 
 def steps(session: Session, selection: Selection, first: int, limit: int, in_full: bool = False) -> Answer:
     """Steps count from 1. In full, an edit has its reasons and all of its diff."""
-    live = link_commits(session)
+    own = link_commits(session)
 
     def answer(record: Record) -> Answer:
         meant = resolved(record, selection)
+        live = live_commits(session, record) if record.origin.log else own
         total = count(record, meant)
         if not 1 <= first <= total:
             hidden = "" if total or not count(record, replace(meant, routine=True)) else "; --all shows its bookkeeping"
@@ -38,7 +42,13 @@ def steps(session: Session, selection: Selection, first: int, limit: int, in_ful
         lines = [line for row in rows for line in _lines(row, total, in_full)]
         return Answer({"results": rows, "total": total, "truncated": last < total}, lines, footer=more)
 
-    return ask(session, answer)
+    try:
+        return ask(session, answer)
+    except NotFound:
+        for origin in imported(session, of_any_repository=True):
+            with suppress(NotFound):
+                return ask(session, answer, origin)
+        raise
 
 
 def _step(record: Record, number: int, entry: Entry, live: set[str]) -> Row:

@@ -127,8 +127,10 @@ def _explained(
     def row_of(item: Found) -> Row:
         if item.origin is record.origin:
             return _touch_row(record, subject, item, blames, live)
-        return ask(session, lambda it: _touch_row(it, subject, item, blames, live_commits(session, it)), item.origin)
+        return ask(session, lambda it: _touch_row(it, subject, item, blames, live_there[item.origin]), item.origin)
 
+    shown = {item.origin for item in items[: limit or None] if isinstance(item, Found)} - {record.origin}
+    live_there = {origin: ask(session, partial(live_commits, session), origin) for origin in shown}
     rows = [item if isinstance(item, dict) else row_of(item) for item in items[: limit or None]]
     notes = [_loss(change) for change in dict.fromkeys(found.lost.values())]
     if found.lost and (suspects := _suspects(record, found)):

@@ -43,8 +43,7 @@ def in_scope(repository: str, scope: Scope) -> tuple[str, list[object]]:
 def choose(record: Record, repository: str, scope: Scope, bindings: Iterable[Recorded]) -> Choice:
     """`bindings` are the events that give checkouts their ids."""
     condition, values = in_scope(repository, scope)
-    if (count := record.value(f"SELECT count(*) FROM entries WHERE {condition}", *values)) > EVENTS_MAX:
-        raise WakelineError(f"that is {count} events, and an export holds at most {EVENTS_MAX}; {SPLIT_ADVICE}")
+    _require_within_limit(record.value(f"SELECT count(*) FROM entries WHERE {condition}", *values))
     chooser = _Chooser(record, repository)
     for entry in record.entries(condition, *values):
         if chooser.add(position_of(entry.moment)):
@@ -52,7 +51,13 @@ def choose(record: Record, repository: str, scope: Scope, bindings: Iterable[Rec
             for position in _behind(record, entry) if entry.kind == kinds.EDIT else ():
                 chooser.add(position)
     chooser.add_loose_ends(bindings)
+    _require_within_limit(len(chooser.added))
     return chooser.choice._replace(context=chooser.added - chooser.choice.asked)
+
+
+def _require_within_limit(count: int) -> None:
+    if count > EVENTS_MAX:
+        raise WakelineError(f"that is {count} events, and an export holds at most {EVENTS_MAX}; {SPLIT_ADVICE}")
 
 
 def versions_in(record: Record, choice: Choice) -> set[bytes]:

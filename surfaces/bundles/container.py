@@ -103,6 +103,8 @@ def unseal(data: bytes, trusted: Collection[VerifierKey]) -> Sealed:
     note = (text + b"\n\n" + signatures + b"\n").decode(errors="surrogateescape")
     checkpoint = open_checkpoint(note, trusted)
     signed, signers = notes.verify(note, trusted)
+    if len(notes.parse(note)[1]) != 1:
+        raise NotVerified("it has been added to: its head has more than one signature")
     if not (declared := _SEAL.fullmatch("\n".join(signed.split("\n")[3:-1]))):
         raise NotVerified("its head is a checkpoint that signs no bundle")
     payload, size, unpacked_bytes = data[start:], int(declared[1]), int(declared[2])
@@ -113,8 +115,7 @@ def unseal(data: bytes, trusted: Collection[VerifierKey]) -> Sealed:
         raise NotVerified("it has been altered: its payload is not the one that was signed")
     if unpacked_bytes > UNPACKED_BYTES_MAX:
         raise NotVerified(f"it unpacks to {unpacked_bytes} bytes, and the limit is {UNPACKED_BYTES_MAX >> 30} GiB")
-    signer = next(key for key in signers if key.name == checkpoint.origin)
-    return Sealed(note, checkpoint, signer, payload, unpacked_bytes)
+    return Sealed(note, checkpoint, signers[0], payload, unpacked_bytes)
 
 
 def _what_else(head: bytes) -> str:

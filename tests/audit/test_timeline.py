@@ -103,3 +103,12 @@ def test_a_swarm_run_in_why_timeline_thread_and_replay(shop, tmp_path):
     assert f"released: the claim of {branch} on {PRICES}::rounded" in shop.text("timeline", "--run", run)
     assert "Round up" in shop.text("thread", branch)
     assert "+    return math.ceil(amount)" in shop.text("replay", "--run", run)
+
+
+def test_an_override_belongs_to_the_repository_of_its_claim(shop):
+    shop.text("claim", "tax", "--agent", "ann")
+    other = shop.sibling("other")
+    other.commit({"a.py": "A = 1\n"})
+    other.text("index")
+    shop.text("release", "tax", "--force")
+    assert [each.json("timeline", "--kind", "override")["total"] for each in (shop, other)] == [1, 0]

@@ -54,6 +54,7 @@ def test_timelines_are_merged_and_can_be_narrowed(team, gathered, repo):
     for words in (["--agent", "be"], ["--origin", team.origins["bob"]], ["--newest-first", "--limit", "2"]):
         assert {row["agent"] for row in gathered.json("timeline", "--kind", "edit", *words)["results"]} == {"ben"}
     assert gathered.json("timeline", "--file", CART, "--kind", "edit")["total"] == 1
+    assert "+CURRENCY = 'EUR'" in gathered.text("replay", "--session", "ben")
     assert "were imported from" in gathered.text("timeline", "--origin", "local")
     assert [gathered.call("timeline", "--origin", name).returncode for name in ("nobody", "wakeline")] == [3, 4]
     repo.commit({PRICES: "def tax(amount):\n    return amount * 3\n"})
@@ -93,6 +94,7 @@ def test_a_period_that_fills_a_gap_gives_what_the_whole_does(team, ann, central,
         (lambda data: data[:100], "cut short"),
         (lambda data: b"", "empty"),
         (lambda data: data + b"\n", "added to"),
+        (lambda data: data.replace(b"\n\n", "\n\n\N{EM DASH} other AAAAAAAA\n".encode(), 1), "added to"),
         (lambda data: data[:-1] + bytes([data[-1] ^ 1]), "altered"),
         (lambda data: data.replace(b"\n", b"\r\n"), "as text"),
         (lambda data: b"\xef\xbb\xbf" + data, "as text"),
@@ -163,9 +165,12 @@ def test_a_revoked_key_and_the_own_log_are_named(team, gathered, ann):
     assert ann.json("audit", "import", team.bundles["ann"])["results"][0]["status"] == "own"
 
 
-def test_a_masked_file_a_removed_symbol_and_an_undone_edit(repo, tmp_path):
+def test_a_masked_file_a_removed_symbol_and_an_undone_edit(repo, tmp_path, monkeypatch):
     secret = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0hL3nR6"
+    # Git keeps only the second, so a commit just before an edit could be taken to follow it.
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2020-01-01T00:00Z")
     repo.commit({"a.py": f"TOKEN = '{secret}'\n\ndef kept():\n    return 10\n\ndef old():\n    return 20\n"})
+    monkeypatch.delenv("GIT_COMMITTER_DATE")
     edit(repo, "ada", "a.py", "return 10", "return 11")
     edit(repo, "ada", "a.py", "return 11", "return 10")
     edit(repo, "ada", "a.py", "def old():\n    return 20", "def new():\n    return 21")
