@@ -105,6 +105,9 @@ COMMANDS = {
         "fleet status": "each repository's freshness and last error",
         "model": "the local model: what is set, what fits, and whether it answers",
     },
+    "Improve it overnight": {
+        "rank": "the functions most likely to need a fix, or most exposed to outside input",
+    },
     "Connect an agent": {
         "setup": "register the server and the hooks with an agent's host",
         "mcp": "serve the tools over MCP",
