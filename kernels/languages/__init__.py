@@ -20,6 +20,7 @@ OUTLINE = "definitions, with calls as possible"
 PROSE = "sections"
 MANIFEST = "manifest"
 
+_VENDORED_PATH = re.compile(r"(?:^|/)(?:_?vendor(?:ed)?|third[_-]?party|node_modules)/|\.min\.js$")
 _TEST_PATH = re.compile(
     r"(^|/)(tests?|__tests__|specs?|testing|\w+[_-]tests?)/"
     r"|(^|/)(test_[^/]*|tests?\.\w+|conftest\.py|[^/]*([._-](tests?|spec)|Tests?|Spec)\.\w+)$"
@@ -71,6 +72,10 @@ def language_of(path: str) -> Language | None:
 
 def is_test_path(path: str) -> bool:
     return _TEST_PATH.search(path) is not None
+
+
+def is_vendored_path(path: str) -> bool:
+    return _VENDORED_PATH.search(path) is not None
 
 
 @cache

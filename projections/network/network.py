@@ -1,6 +1,5 @@
 """Who depends on whom among symbols, files or modules: arrays for the algorithms, and places for their findings."""
 
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +10,7 @@ import numpy as np
 from ...kernels import facts, links
 from ...kernels.gate.globs import matches
 from ...kernels.graphs.digraph import Digraph, Ints, Mask
+from ...kernels.languages import is_vendored_path
 from ...workspace.store import Store
 from ..graph.graph import Graph
 from ..graph.liveness import is_program
@@ -28,7 +28,6 @@ KINDS = {
     "dispatch": (links.MAY_CALL, links.OVERRIDES),
 }
 _KIND_OF_SITE = {site: kind for kind, sites in KINDS.items() for site in sites}
-_VENDORED = re.compile(r"(?:^|/)(?:_?vendor(?:ed)?|third[_-]?party|node_modules)/|\.min\.js$")
 _CALLABLE = facts.FUNCTION_KINDS | {"property"}
 
 
@@ -149,7 +148,7 @@ def module_of(path: str, depth: int = 0) -> str:
 
 
 def vendored_code(table: Table) -> list[str]:
-    return [path for path in table.paths if _VENDORED.search(path) and is_program(path)]
+    return [path for path in table.paths if is_vendored_path(path) and is_program(path)]
 
 
 def _kept_symbols(table: Table, tests: bool, vendored: bool, globs: Sequence[str]) -> Mask:
@@ -157,7 +156,7 @@ def _kept_symbols(table: Table, tests: bool, vendored: bool, globs: Sequence[str
         globs = ["**", *globs]
     is_code = list(map(is_program, table.paths))
     is_chosen = [
-        (not globs or matches(globs, path)) and (vendored or not _VENDORED.search(path)) for path in table.paths
+        (not globs or matches(globs, path)) and (vendored or not is_vendored_path(path)) for path in table.paths
     ]
     return np.logical_and(is_code, is_chosen)[table.symbols["file"]] & (tests | ~table.symbols["is_test"])
 

@@ -49,7 +49,7 @@ def _ask(session: Session, args: argparse.Namespace) -> Answer:
     if args.hotspots:
         return hotspots.hotspots(session, args.symbol)
     if args.backward is not None or args.forward is not None:
-        line = args.backward if args.forward is None else args.forward
+        line = args.backward or args.forward or 0
         return slices.cfg_slice(session, args.symbol, line, args.forward is not None, args.variable)
     if args.dominators or args.loops or args.paths:
         view = (

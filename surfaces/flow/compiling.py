@@ -17,10 +17,9 @@ from ...workspace.text import as_utf8
 from ..session import Session
 
 FILES_MAX = 3000
-SKIPPED_BYTES_MAX = 50 << 20
 
 _INCLUDE = re.compile(rb'^[ \t]*#[ \t]*include(?:_next)?[ \t]*(["<])([^">\n]+)[">]', re.MULTILINE)
-_PACKAGE = re.compile(rb"^\s*package\s+(\w+(?:\.\w+)*)\s*;", re.MULTILINE)
+_PACKAGE = re.compile(r"(?>\s|//[^\n]*|/\*.*?\*/)*+package\s+(\w+(?:\.\w+)*)\s*;", re.DOTALL)
 
 
 class Compiler:
@@ -67,7 +66,7 @@ class Compiler:
     def _run_clang(self, unused_too: bool) -> str:
         from ...kernels.languages.c.flow import is_cpp
 
-        root, by_name = self._session.tree.root, _by_file_name(sorted(self._session.graph.files))
+        root, by_name = self._session.tree.root, _by_file_name(self._paths())
         files, guessed, waiting = {}, {}, [self._path]
         for path in waiting:
             if path in files:
@@ -96,13 +95,13 @@ class Compiler:
         """The file's needs are the files named after any word in it, and theirs in turn."""
         from ...kernels.languages.java.flow import without_annotations
 
-        nearest_first = sorted(self._session.graph.files, key=lambda each: (-_shared_folders(each, self._path), each))
+        nearest_first = sorted(self._paths(), key=lambda each: -_shared_folders(each, self._path))
         by_name = _by_file_name(nearest_first)
         files: dict[str, bytes] = {}
         waiting = [self._path]
         for path in waiting:
             source = self._source(path, len(files))
-            package = declared[1].decode() if (declared := _PACKAGE.search(source)) else ""
+            package = declared[1] if (declared := _PACKAGE.match(source.decode(errors="replace"))) else ""
             if (place := posixpath.join(*package.split("."), posixpath.basename(path))) not in files:
                 files[place] = source = without_annotations(source) if b"@" in source else source
                 for word in set(re.findall(r"[\w$]+", source.decode(errors="replace"))):
@@ -118,8 +117,15 @@ class Compiler:
             raise CompileFailed(f"it needs more than {FILES_MAX:,} files to compile")
         if self._session.graph.has(path):
             return self._session.source(path)
-        # The index skips such files as generated tables, which the compiler still needs.
-        return as_utf8(self._session.read(path, SKIPPED_BYTES_MAX) or b"")
+        try:
+            return as_utf8((self._session.tree.root / path).read_bytes())
+        except OSError as error:
+            raise CompileFailed(f"it needs {path}, which cannot be read: {error.strerror}") from None
+
+    def _paths(self) -> list[str]:
+        """The index takes a generated table for minified code and skips it, but a compiler still needs it."""
+        graph = self._session.graph
+        return sorted(path for path, file in graph.files.items() if graph.has(path) or file.skipped == "minified")
 
 
 def _by_file_name(paths: Iterable[str]) -> dict[str, list[str]]:

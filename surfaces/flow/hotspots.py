@@ -8,7 +8,7 @@ from ...kernels.flow.builder import has_flow
 from ...kernels.flow.findings import COMPLEXITY_LIMIT, best_split, unreachable
 from ...kernels.flow.functions import Function, SourceFile
 from ...kernels.flow.loops import loops
-from ...kernels.languages import all_languages, is_test_path, language_of
+from ...kernels.languages import all_languages, is_test_path, is_vendored_path, language_of
 from ...kernels.links import Symbol
 from ...projections.graph import lookup
 from ...workspace.pool import Failure, Pool
@@ -35,12 +35,14 @@ class _Survey(NamedTuple):
 
 
 def hotspots(session: Session, typed_path: str | None = None) -> Answer:
-    """Tests count only where the path names them. No compiler runs, so every number is for the source as written."""
+    """Tests and vendored code count only where the path names them. Every number is for the source as written."""
     folder = session.tree.relative(typed_path) if typed_path else "."
     paths = [path for path in session.graph.paths if folder == "." or path.startswith(f"{folder}/")]
     if typed_path and folder != "." and not paths:
         paths = [folder := lookup.indexed_path(session.graph, typed_path, session.tree.relative)]
     with_tests = is_test_path(folder) or is_test_path(f"{folder}/")
+    if not (is_vendored_path(folder) or is_vendored_path(f"{folder}/")):
+        paths = [path for path in paths if not is_vendored_path(path)]
     languages = {path: language_of(path) for path in paths if with_tests or not is_test_path(path)}
     jobs = (
         _Job(path, language.name, session.source(path), session.graph.symbols(path), with_tests)

@@ -111,6 +111,8 @@ def test_a_line_names_the_innermost_function(repo):
 
 def test_hotspots(cart):
     cart.write({"src/wide.py": branches("wide", 12), "tests/test_wide.py": branches("test_wider", 20)})
+    cart.write({"src/vendor/lent.py": branches("lent", 20)})
+    assert cart.json("cfg", "--hotspots", "src/vendor")["results"][0]["symbol"] == "lent"
     found = cart.json("cfg", "--hotspots")
     assert [row["symbol"] for row in found["results"]] == ["wide", "Cart.total", "Cart.find"]
     assert found["results"][0]["split"]["decisions"] == 6

@@ -231,7 +231,8 @@ def test_javac_runs_no_processor_or_plugin_and_finds_the_sources_that_it_needs(r
     subprocess.run(["javac", "-J-XX:TieredStopAtLevel=1", "-d", library, tmp_path / "Hook.java"], check=True)
     # Its long line has the index skip it.
     table = '"' + "table " * 5000 + '"'
-    sizes = f"package shop.util;\npublic class Sizes {{ public static int first() {{ return {table}.length(); }} }}"
+    sizes = f"public class Sizes {{ public static int first() {{ return {table}.length(); }} }}"
+    sizes = f"/* Once in\npackage shop.old;\n*/ package shop.util;\n{sizes}"
     repo.write({"src/Cart.java": USER.replace("\n", "\r\n"), "other/Sizes.java": sizes})
     with monkeypatch.context() as patch:
         patch.setenv("CLASSPATH", str(library))
