@@ -112,7 +112,8 @@ def wasserstein(one: Floats, other: Floats) -> float:
     """W1 between two samples of curvature. A graph with no edge counts as flat."""
     from ot import wasserstein_1d
 
-    distance: Any = wasserstein_1d(*(each if len(each) else np.zeros(1) for each in (one, other)))
+    one, other = (each if len(each) else np.zeros(1) for each in (one, other))
+    distance: Any = wasserstein_1d(one, other)
     return round(float(distance), DIGITS)
 
 

@@ -10,7 +10,8 @@ DIMENSIONS = 32
 DIFFUSION_STEPS = 8
 DENSE_NODES_MAX = 400
 _TOLERANCE = 1e-6
-"""A long chain has eigenvalues so close that full precision would take minutes."""
+_RESTARTS_MAX = 50
+_SMOOTHING_STEPS = 64
 
 
 class Embedding(NamedTuple):
@@ -51,7 +52,6 @@ def flattened(points: Floats) -> Floats:
 
 def _diffusion_map(adjacency: Any) -> Floats:
     from scipy.sparse import diags_array
-    from scipy.sparse.linalg import eigsh
 
     # Without the mean added to each degree, the leading vectors would each pick out one dangling chain.
     degrees = adjacency.sum(axis=1)
@@ -60,7 +60,21 @@ def _diffusion_map(adjacency: Any) -> Floats:
     if len(degrees) <= DENSE_NODES_MAX:
         values, vectors = np.linalg.eigh(normalised.toarray())
     else:
-        options: dict[str, Any] = {"tol": _TOLERANCE, "rng": np.random.default_rng(0)}
-        values, vectors = eigsh(normalised, DIMENSIONS, which="LA", **options)
+        values, vectors = _leading(normalised)
     points = vectors[:, -DIMENSIONS:] * ((1 + values[-DIMENSIONS:]) / 2) ** DIFFUSION_STEPS
     return points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), np.finfo(float).tiny)
+
+
+def _leading(normalised: Any) -> tuple[Floats, Floats]:
+    from scipy.sparse.linalg import ArpackNoConvergence, eigsh
+
+    chance = np.random.default_rng(0)
+    options: dict[str, Any] = {"tol": _TOLERANCE, "maxiter": _RESTARTS_MAX, "rng": chance}
+    try:
+        return eigsh(normalised, DIMENSIONS, which="LA", **options)
+    except ArpackNoConvergence:
+        # A long chain has a crowd of all but equal eigenvalues. Any mixture of their vectors keeps neighbours close.
+        vectors = chance.normal(size=(normalised.shape[0], DIMENSIONS))
+        for _ in range(_SMOOTHING_STEPS):
+            vectors = (vectors + normalised @ vectors) / 2
+        return np.ones(DIMENSIONS), vectors

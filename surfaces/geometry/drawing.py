@@ -53,7 +53,7 @@ class Canvas:
         self._root.set("viewBox", f"0 0 {WIDTH} {height:.0f}")
         return tostring(self._root, encoding="unicode") + "\n"
 
-    def add(self, tag: str, tip: str = "", **attributes: float | str) -> Element:
+    def add(self, tag: str, tip: str = "", /, **attributes: float | str) -> Element:
         """`tip` shows under the pointer."""
         written = {
             name.replace("_", "-"): value if isinstance(value, str) else f"{round(value, 2):g}"

@@ -174,8 +174,10 @@ def test_a_replay_or_a_lost_or_damaged_view_changes_no_answer(barbell):
     for file in barbell.store.glob("views/geometry/*/*"):
         file.write_bytes(file.read_bytes()[:-3])
     assert answers() == first
-    shutil.rmtree(barbell.store / "views")
     barbell.text("replay")
+    assert not list(barbell.store.glob("views/geometry/*/*"))
+    assert answers() == first
+    shutil.rmtree(barbell.store / "views")
     assert answers() == first
     assert barbell.call("audit", "verify").returncode == 0
 

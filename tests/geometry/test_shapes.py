@@ -107,3 +107,8 @@ def test_the_nearest_are_of_the_same_planted_group(size):
     assert np.mean(hits) > 0.95
     assert [embedding.nearest(4 * size + extra)[0].tolist() for extra in (0, 2)] == [[4 * size + 1], []]
     assert np.array_equal(spectral.embed(graph).points, embedding.points)
+
+
+def test_a_long_chain_is_embedded_in_bounded_time():
+    embedding = spectral.embed(weighted(4000, {(node, node + 1): 1 for node in range(3999)}))
+    assert set(embedding.nearest(2000)[0][:2].tolist()) == {1999, 2001}
