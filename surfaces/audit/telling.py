@@ -71,7 +71,8 @@ class _Teller:
         if self._entry.kind == kinds.UNOWNED:
             how = "brought by a git command" if fields["means"] == "git" else "changed during a command"
             return f"{how} of {self._recorded.actor}: {what}"
-        how = f" by {self.quote(fields['summary'])}" if fields.get("summary") else f" by {fields['means']}"
+        means = "a formatter, or in layout and comments only" if fields["means"] == "formatter" else fields["means"]
+        how = f" by {self.quote(fields['summary'])}" if fields.get("summary") else f" by {means}"
         return f"{what}{how}, blast zone {len(fields['blast_zone'])}"
 
     def verdict(self, fields: Fields) -> str:

@@ -165,8 +165,9 @@ def _in_order(
     rest = _never_seen(subject, sorted(set(subject.lines) - writers.keys() - claimed), blames, found)
     # What wrote the lines as they now stand comes first, so that no limit hides it. But an old function has lines of
     # many commits that are older than the log, and those would hide the earlier edits of agents.
-    standing = [*(each for each in order if each.lines), *(row for row in rest if not row["traced"])]
-    return [*standing, *(each for each in order if not each.lines), *(row for row in rest if row["traced"])]
+    old = [row for row in rest if row["traced"] and subject.symbol is not None]
+    standing = [*(each for each in order if each.lines), *(row for row in rest if row not in old)]
+    return [*standing, *(each for each in order if not each.lines), *old]
 
 
 def _told_of(session: Session, record: Record, path: str) -> str:

@@ -57,7 +57,7 @@ def details(row: Row, diff_lines: int) -> Iterator[str]:
     if row["command"]:
         yield f"command: {quoted(row['command'], QUOTED_CHARACTERS)}"
     if row["means"] == "formatter":
-        yield "made by a formatter"
+        yield "made by a formatter, or it changes only layout and comments"
     yield from _reasons(row, QUOTED_CHARACTERS)
     if row["violation"]:
         yield "violation: the gate would have denied this" + "".join(f"; rule {each}" for each in row["broken_rules"])

@@ -20,7 +20,7 @@ _DIFF_CLASSES = {"+": "added", "-": "removed", "@": "hunk"}
 
 
 def write_report(about: dict[str, str], rows: Iterable[Row], notes: list[str], file: Path) -> None:
-    entries = [row | {"number": number} for number, row in enumerate(rows, 1)]
+    entries: list[Row] = [row | {"number": number} for number, row in enumerate(rows, 1)]
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,

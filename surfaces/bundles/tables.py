@@ -14,7 +14,17 @@ CELL_CHARACTERS_MAX = 32_000
 """Excel holds 32,767, and spills the rest into new rows."""
 _OF_ENTRY = ("origin", "signer", "position", "time", "kind", "agent", "task", "run", "text")
 _OF_CHANGE = ("user", "machine", "host", "model", "prompt")
-COLUMNS = (*_OF_ENTRY, "prose", "path", "symbols", *_OF_CHANGE, "decisions", "blast_zone", "commits", "diff")
+COLUMNS: tuple[str, ...] = (
+    *_OF_ENTRY,
+    "prose",
+    "path",
+    "symbols",
+    *_OF_CHANGE,
+    "decisions",
+    "blast_zone",
+    "commits",
+    "diff",
+)
 # Where the list separator is a semicolon or a tab, a spreadsheet splits a row there, and takes no quote for one.
 _FORMULA = re.compile(r'(^|[;\t\n])([\s"]*)(?=[^\s"])')
 _NUMBER_LIKE = re.compile(r"[0-9][0-9.eE]*")
