@@ -107,6 +107,7 @@ COMMANDS = {
     },
     "Improve it overnight": {
         "rank": "the functions most likely to need a fix, or most exposed to outside input",
+        "improve": "evolve faster or safer versions on branches, and keep what is proven",
     },
     "Connect an agent": {
         "setup": "register the server and the hooks with an agent's host",
