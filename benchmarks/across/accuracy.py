@@ -92,9 +92,8 @@ def score(top: Path, family: str, store: str, show: bool) -> None:
     # A judge may give several definitions for one call, and one of them is then enough.
     calls, met = ({(site, target[1]) for site, target in each} for each in (truth, right))
     print(f"{family}: {len(sessions)} repositories, {len(calls)} calls between them")
-    print(
-        f"  wakeline: {len(right)} of {len(ours)} confirmed ({len(right) / len(ours):.1%}), finds {len(met) / len(calls):.1%}"
-    )
+    precision, recall = len(right) / len(ours), len(met) / len(calls)
+    print(f"  wakeline: {len(right)} of {len(ours)} confirmed ({precision:.1%}), finds {recall:.1%}")
     for title, listed in (("unconfirmed", ours - right), ("missed", calls - met)) if show else ():
         print(*(f"  {title} {each}" for each in sorted(listed)), sep="\n")
     compare(folder, family, sessions, truth, ours)
@@ -127,10 +126,8 @@ def compare(
             ]
     wanted = sum(len(symbols[target]) for target in asked)
     for tool, (size, listed_count, hits) in totals.items():
-        tokens = size // BYTES_PER_TOKEN // len(asked)
-        print(
-            f"  {len(asked)} questions, {tool}: precision {hits / listed_count:.1%}, recall {hits / wanted:.1%}, {tokens} tokens each"
-        )
+        shares = f"precision {hits / listed_count:.1%}, recall {hits / wanted:.1%}"
+        print(f"  {len(asked)} questions, {tool}: {shares}, {size // BYTES_PER_TOKEN // len(asked)} tokens each")
 
 
 def main() -> None:

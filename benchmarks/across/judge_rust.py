@@ -11,29 +11,25 @@ import sys
 import tempfile
 from pathlib import Path
 
-LIBRARY, CONSUMER = "regex-syntax", "regex-automata"
-FEATURES = "std,syntax,perf-inline,unicode,meta,nfa,dfa,hybrid"
+LIBRARY, CONSUMER = "regex-syntax", "regex"
 
 
 def main() -> None:
     folder = Path(sys.argv[1]).resolve()
     with tempfile.TemporaryDirectory() as scratch:
-        for name in (LIBRARY, CONSUMER):
-            shutil.copytree(folder / name, Path(scratch, name), ignore=shutil.ignore_patterns(".git", "Cargo.lock"))
-        root = Path(scratch, LIBRARY, "src/lib.rs")
+        root = shutil.copytree(folder / LIBRARY / "src", Path(scratch, "src")) / "lib.rs"
         root.write_text(f"#![deprecated]\n{root.read_text()}")
-        patch = f"patch.crates-io.{LIBRARY}.path='{scratch}/{LIBRARY}'"
-        command = ["cargo", "rustc", "--lib", "--profile=check", "--config", patch, "--message-format=json"]
-        command += ["--no-default-features", "--features", FEATURES]
-        output = subprocess.run(command, cwd=Path(scratch, CONSUMER), stdout=subprocess.PIPE, check=True).stdout
+        rustc = ["rustc", "--edition=2018", "--crate-type=lib", "--emit=metadata", "--out-dir", scratch]
+        subprocess.run([*rustc, "--crate-name=regex_syntax", "--cap-lints=allow", root], check=True)
+        rustc += ["--extern", f"regex_syntax={scratch}/libregex_syntax.rmeta", '--cfg=feature="std"']
+        rustc += ["--error-format=json", folder / CONSUMER / "src/lib.rs"]
+        output = subprocess.run(rustc, stderr=subprocess.PIPE, check=True).stderr
     for report in map(json.loads, output.splitlines()):
-        message = report.get("message") or {}
-        used = re.match(r"use of deprecated (?:associated )?(?:function|method) `.*?(\w+)`", message.get("message", ""))
-        if used and CONSUMER in report["package_id"]:
-            span = message["spans"][0]
+        if used := re.match(r"use of deprecated (?:associated )?(?:function|method) `.*?(\w+)`", report["message"]):
+            span = report["spans"][0]
             text = span["text"][-1]
             if re.match(r"(::<.*>)?\(", text["text"][text["highlight_end"] - 1 :]):
-                print(folder / CONSUMER / span["file_name"], span["line_end"], folder / LIBRARY, used[1], 0, sep="\t")
+                print(span["file_name"], span["line_end"], folder / LIBRARY, used[1], 0, sep="\t")
 
 
 if __name__ == "__main__":

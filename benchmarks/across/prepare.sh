@@ -1,6 +1,7 @@
 #!/bin/sh
 # Download each family of related projects into FOLDER/FAMILY/PROJECT, and the judges into FOLDER/tools.
 # sh benchmarks/across/prepare.sh FOLDER [FAMILY...]
+# Go and Rust come from Debian 12.
 set -eu
 mkdir -p "$1/tools" && cd "$1" && shift
 unpack() { mkdir -p "$2" && tar xzf "$1" -C "$2" --strip-components 1 --no-same-owner; }
@@ -27,26 +28,28 @@ node() {
     npm install --silent --prefix tools typescript@5
 }
 
+debian() { (cd tools && apt-get download -qq "$1" && dpkg-deb -x "${1%=*}"_*.deb debian); }
+
 golang() {
-    mkdir -p golang
-    for each in cobra@v1.9.1 pflag@v1.0.6; do
-        go mod download "github.com/spf13/$each"
-        cp -r --no-preserve=mode "$(go env GOMODCACHE)/github.com/spf13/$each" "golang/${each%@*}"
-    done
+    debian golang-github-spf13-cobra-dev=1.6.1-1
+    debian golang-github-spf13-pflag-dev=1.0.6~git20210604-d5e0c0615ace-1
+    mkdir -p golang && cp -r tools/debian/usr/share/gocode/src/github.com/spf13/* golang
 }
 
 rust() {
-    cargo init --quiet --vcs none --name crates tools/crates
-    (cd tools/crates && cargo add --quiet regex-automata@=0.4.9 regex-syntax@=0.8.5 && cargo vendor --quiet --respect-source-config)
-    mkdir -p rust && cp -r tools/crates/vendor/regex-automata tools/crates/vendor/regex-syntax rust
+    mkdir -p rust
+    for each in regex=1.7.1 regex-syntax=0.6.27; do
+        debian "librust-${each%=*}-dev=${each#*=}-1"
+        cp -r "tools/debian/usr/share/cargo/registry/${each%=*}-${each#*=}" "rust/${each%=*}"
+    done
 }
 
 java() {
-    for each in commons-lang3:3.17.0 commons-text:1.13.0; do
-        mvn --quiet --batch-mode dependency:copy "-Dartifact=org.apache.commons:$each:jar:sources" -DoutputDirectory=tools
-        name=${each%:*}
-        mkdir -p "java/$name/src/main/java"
-        python3 -m zipfile --extract "tools/$name-${each#*:}-sources.jar" "java/$name/src/main/java"
+    for each in commons-lang-3.20.0 commons-text-1.15.0; do
+        name=${each%-*}
+        git clone --quiet --bare --depth 1 --branch "rel/$each" "https://github.com/apache/$name" "tools/$name"
+        mkdir -p "java/$name"
+        git -C "tools/$name" archive "rel/$each" src/main/java pom.xml | tar x -C "java/$name" --no-same-owner
     done
 }
 

@@ -63,6 +63,18 @@ def required(paths: Sequence[str], facts_of: FactsOf) -> list[str]:
     return sorted(found)
 
 
+def shadowed(paths: Sequence[str]) -> list[str]:
+    """The ids of the Python modules that it has in some folder which its `sys.path` may well hold."""
+    parts = [path.rpartition("/") for path in paths if path.endswith(".py")]
+    packages = {folder for folder, _, name in parts if name == "__init__.py"}
+    plain = {folder for folder, _, _ in parts if not _is_inside(f"{folder}/", packages) and is_shipped(folder)}
+    return sorted({f"{PYTHON} {name.removesuffix('.py')}" for folder, _, name in parts if folder in plain})
+
+
+def _is_inside(path: str, folders: set[str]) -> bool:
+    return any(path[:at] in folders for at, letter in enumerate(path) if letter == "/")
+
+
 def is_manifest(path: str, ecosystem: str) -> bool:
     return path.rpartition("/")[2] == MANIFESTS[ecosystem]
 
@@ -126,8 +138,7 @@ def _python_places(paths: list[str], own_name: str) -> Iterator[tuple[str, str]]
     outermost = sorted(
         folder
         for folder in packages
-        if not any(folder[:at] in packages for at, letter in enumerate(folder) if letter == "/")
-        and is_shipped(re.sub(r"(^|/)_(?=[^/]*$)", r"\1", folder))
+        if not _is_inside(folder, packages) and is_shipped(re.sub(r"(^|/)_(?=[^/]*$)", r"\1", folder))
     )
     for folder in outermost:
         _, is_under_src, below = f"/{folder}".rpartition("/src/")

@@ -31,7 +31,7 @@ from ..graph.view import GraphView
 
 Value = TypeVar("Value")
 
-VERSION = 1
+VERSION = 2
 """Raise it when a file of this view changes its layout or its meaning."""
 
 
@@ -39,6 +39,10 @@ class Card(msgspec.Struct, array_like=True):
     state: bytes
     offers: list[Package]
     requires: frozenset[str]
+    own: frozenset[str]
+    """The ids of packages that it never takes from another repository."""
+    is_outdated: bool
+    """Whether some of its facts are those of another version of Wakeline."""
 
 
 class Repository:
@@ -86,7 +90,11 @@ class Repository:
     def new_card(self) -> Card:
         paths = self.graph.paths
         offers = packages.offered(paths, self.facts, self.name)
-        return Card(self.state, offers, frozenset(packages.required(paths, self.facts)))
+        own = frozenset([*(package.id for package in offers), *packages.shadowed(paths)])
+        is_outdated = any(
+            entry.file and entry.file.facts and len(entry.offsets) < 2 for entry in self.graph.entries.values()
+        )
+        return Card(self.state, offers, frozenset(packages.required(paths, self.facts)), own, is_outdated)
 
 
 class Dependency(msgspec.Struct):
@@ -139,6 +147,16 @@ class Neighbours:
             self.write("cards", stored)
         return {key: stored[key] for key in self.others} | {self.home.id: self.home.new_card()}
 
+    def mend(self) -> None:
+        """Rebuild the graph of each other repository that is damaged. It reads them all, so it is a last resort."""
+        for other in self.others.values():
+            try:
+                for segment in other.graph.segments:
+                    segment.verify()
+            except DamagedView:
+                other.view.rebuild(self.progress)
+            other.close()
+
     def dependants(self) -> list[Repository]:
         """Those that may import from home, directly or through each other."""
         found, pending = dict[str, Repository](), [self.home]
@@ -152,7 +170,7 @@ class Neighbours:
         if consumer.id not in self._dependencies:
             found: dict[str, Dependency] = {}
             for package_id, claimants in self.claimants.items():
-                if consumer.id in claimants:
+                if package_id in self.cards[consumer.id].own:
                     continue
                 if wanted := {key: each for key, each in claimants.items() if self._imports_any(consumer, each)}:
                     named = [
@@ -187,7 +205,7 @@ class Neighbours:
         for other in self.others.values():
             if other is provider or unrelated.get(other.id) == other.state:
                 continue
-            own = {package.id for package in self.cards[other.id].offers}
+            own = self.cards[other.id].own
             if self._imports_any(other, [package for package in offers if package.id not in own]):
                 yield other
             else:

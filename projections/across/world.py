@@ -176,7 +176,7 @@ class World(Graph):
     def _needed(self, consumer: Repository) -> dict[str, list[Package]]:
         """All that it imports, and what those import in turn. Of rivals, only home is tried."""
         chosen: dict[str, tuple[str, list[Package]]] = {}
-        own = {package.id for package in self.neighbours.cards[consumer.id].offers}
+        own = self.neighbours.cards[consumer.id].own
         reached = [consumer]
         for importer in reached:
             for each in self.dependencies(importer):

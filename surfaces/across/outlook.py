@@ -53,7 +53,13 @@ class Outlook:
         # A dependant that shows no use may have gained one since it was indexed.
         listed = {each.consumer for each in self.world.crossed}
         silent = (each for each in self.world.consulted if each not in listed and self.age(each))
-        return list(dict.fromkeys([*doubts, *(f"{each.name}: {self.age(each)}" for each in silent), *self._pins.notes]))
+        notes = [*doubts, *(f"{each.name}: {self.age(each)}" for each in silent), *self._pins.notes]
+        if outdated := [each for key, each in self.neighbours.others.items() if self.neighbours.cards[key].is_outdated]:
+            notes.append(
+                f"{len(outdated)} other repositories are not wholly covered until `wakeline index` is run in them,"
+                f" such as {outdated[0].root}"
+            )
+        return list(dict.fromkeys(notes))
 
     def source(self, path: str) -> bytes:
         repository, own = self.world.located(path)

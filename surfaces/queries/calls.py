@@ -7,9 +7,10 @@ from ...projections.graph.parts import leads_to_body
 from ..answer import Answer, Row, Section
 from ..session import Session
 from .rows import place, site_row, symbol_row, with_detail
-from .symbols import elsewhere, subject
+from .symbols import crossing, elsewhere, subject
 
 
+@crossing
 def callers(session: Session, symbol: str, depth: int = 1) -> Answer:
     nodes = subject(session, symbol)
     far = elsewhere(session, nodes, calls_only=True)

@@ -30,12 +30,13 @@ from ...workspace.identity import USER, acting
 from ..answer import Answer, Row, Section
 from ..gate.gate import next_steps
 from ..session import Session
-from .symbols import is_alone
+from .symbols import crossing, is_alone
 
 CLAIM_MINUTES = 30
 CLAIM_MINUTES_MAX = 7 * 24 * 60
 
 
+@crossing
 def claim(
     session: Session,
     targets: Sequence[str],

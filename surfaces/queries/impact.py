@@ -16,7 +16,7 @@ from ..answer import Answer, Section
 from ..session import Session
 from .routes import route_line, route_row
 from .rows import place, site_row, symbol_row, with_detail
-from .symbols import depth_notes, elsewhere, subject
+from .symbols import crossing, depth_notes, elsewhere, subject
 
 if TYPE_CHECKING:
     from ..across.answers import Elsewhere
@@ -43,6 +43,7 @@ class _Change(msgspec.Struct):
         return self.far.labelled(answer) if self.far else answer
 
 
+@crossing
 def impact(session: Session, symbol: str | None, depth: int = IMPACT_DEPTH) -> Answer:
     """With no symbol, that of the uncommitted diff."""
     change = _change(session, symbol)
@@ -76,6 +77,7 @@ def impact(session: Session, symbol: str | None, depth: int = IMPACT_DEPTH) -> A
     return change.labelled(Answer({"depth_reached": zone.is_cut}, sections=sections, footer=footer, notes=change.notes))
 
 
+@crossing
 def tests(session: Session, symbol: str | None, depth: int = TESTS_DEPTH) -> Answer:
     change = _change(session, symbol)
     graph = change.graph(session)

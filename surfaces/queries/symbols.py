@@ -1,18 +1,23 @@
 """Where a symbol is, what a file holds, and a definition's source."""
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable
+from functools import wraps
+from typing import TYPE_CHECKING, Concatenate, ParamSpec
 
 from ...actors.registration import checkouts_of
 from ...kernels.languages import OUTLINE, language_of
 from ...projections.graph import lookup
 from ...projections.graph.graph import Node
+from ...projections.graph.segment import DamagedView
 from ..answer import Answer, Row, Section
 from ..session import Session
 from .rows import definition_row, place
 
 if TYPE_CHECKING:
     from ..across.answers import Elsewhere
+
+_Words = ParamSpec("_Words")
+_Query = Callable[Concatenate[Session, _Words], Answer]
 
 
 def subject(session: Session, symbol: str) -> list[Node]:
@@ -31,6 +36,21 @@ def elsewhere(session: Session, seeds: list[Node], calls_only: bool = False) -> 
     from ..across.answers import Elsewhere
 
     return Elsewhere(session, seeds, calls_only)
+
+
+def crossing(query: _Query[_Words]) -> _Query[_Words]:
+    """Marks a query that reads other repositories. The session mends only its own graph before it asks again."""
+
+    @wraps(query)
+    def ask(session: Session, /, *words: _Words.args, **options: _Words.kwargs) -> Answer:
+        try:
+            return query(session, *words, **options)
+        except DamagedView:
+            if session.log.writable and (far := elsewhere(session, [])):
+                far.graph.neighbours.mend()
+            raise
+
+    return ask
 
 
 def depth_notes(paths: Iterable[str]) -> list[str]:

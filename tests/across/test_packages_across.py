@@ -170,5 +170,6 @@ def test_a_package_of_ones_own_is_not_anothers(repo):
     indexed(
         repo, "fork", {"lib/billing/__init__.py": "def charge(): ...\n", "a.py": "import billing\nbilling.charge()"}
     )
+    indexed(repo, "script", {"app/billing.py": "def charge(): ...", "tests/a.py": "import billing\nbilling.charge()"})
     indexed(repo, "other", {"a.py": "import kit\nprint(kit.x)\n"})
     assert far(library.json("callers", "charge")) == far(library.json("impact", "x")) == set()

@@ -145,3 +145,13 @@ def test_kept_edges_equal_fresh_ones_after_any_edits(library, shop):
     assert len(answers) > 2
     shutil.rmtree(library.store / "views")
     assert library.text("callers", "A.run") == kept
+
+
+def test_a_damaged_graph_of_the_consumer_is_rebuilt(library, shop):
+    with Session(shop.root, str(shop.store)) as session:
+        (segment,) = session.refresh().segments
+    data = bytearray(segment.path.read_bytes())
+    data[8] ^= 0xFF
+    segment.path.unlink()
+    segment.path.write_bytes(data)
+    assert far(library.json("callers", "charge")) == CALL

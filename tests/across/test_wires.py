@@ -109,7 +109,8 @@ def test_a_match_that_could_be_anothers_is_only_possible(repo):
     indexed(
         repo, "archive", {"app.py": "import flask\napp = flask.Flask('')\n@app.post('/api/orders')\ndef keep(): ..."}
     )
-    indexed(repo, "twin", {"app.py": "import flask, requests\napp = flask.Flask('')\n@app.get('/api/orders/latest')\ndef a():\n    requests.get('/api/orders/latest')"})  # fmt: skip
+    twin = SERVICE["app.py"].replace("<int:id>", "x/y").replace("app.post", "app.put")
+    indexed(repo, "twin", {"app.py": twin, "own.py": "import requests\nrequests.get('/api/orders/latest')"})
 
     def lines(symbol):
         answer = service.json("callers", symbol)
