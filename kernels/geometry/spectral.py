@@ -65,7 +65,8 @@ def _diffusion_map(adjacency: Any) -> Floats:
     return points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), np.finfo(float).tiny)
 
 
-def _leading(normalised: Any) -> tuple[Floats, Floats]:
+def _leading(normalised: Any) -> Any:
+    """The largest eigenvalues, and their vectors."""
     from scipy.sparse.linalg import ArpackNoConvergence, eigsh
 
     chance = np.random.default_rng(0)
