@@ -109,6 +109,11 @@ COMMANDS = {
         "rank": "the functions most likely to need a fix, or most exposed to outside input",
         "improve": "evolve faster or safer versions on branches, and keep what is proven",
     },
+    "Watch": {
+        "serve": "the dashboard, the HTTP API and MCP, on one port",
+        "token": "give a person access to a served store, or revoke it",
+        "tui": "the feed, the code's heat and the agents, in the terminal",
+    },
     "Connect an agent": {
         "setup": "register the server and the hooks with an agent's host",
         "mcp": "serve the tools over MCP",
