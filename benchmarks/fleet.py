@@ -111,20 +111,21 @@ def megabytes(folder: Path) -> float:
     return sum(path.stat().st_blocks * 512 for path in folder.rglob("*")) / 1e6
 
 
-def rewrite_seconds(root: Path, scratch: Path) -> float:
-    """How long the log alone takes to accept a store's blobs, with one batch and four events a repository."""
+def rewrite_seconds(root: Path, scratch: Path) -> tuple[float, float]:
+    """The wall and CPU time that the log alone takes to accept a store's blobs, with one batch and four events a repository."""
     log, checkouts = indexed_files(root)
-    copy, seconds = Log.open(scratch), 0.0
+    copy, wall, cpu = Log.open(scratch), 0.0, 0.0
     for files in checkouts:
         parsed = [file for file in files.values() if file.facts]
         hashes = [hash for file in parsed for hash in (stored_hash(log.blobs, file.source), file.facts)]
         blobs = [pack(log.blobs.get(hash)) for hash in hashes] + [pack(msgspec.msgpack.encode(files))]
-        started = time.monotonic()
+        started, cpu_before = time.monotonic(), time.process_time()
         copy.blobs.put(blobs, {file.source + file.recipe.encode(): file.facts for file in parsed})
         for _ in range(4):
             copy.append([("checkout", CheckoutIndexed("checkout", None, blobs[-1].hash, len(parsed)))], actor="indexer")
-        seconds += time.monotonic() - started
-    return seconds
+        wall += time.monotonic() - started
+        cpu += time.process_time() - cpu_before
+    return wall, cpu
 
 
 def rate(label: str, store: Path, *words: object) -> tuple[int, float, float, list[float]]:
@@ -139,6 +140,11 @@ def rate(label: str, store: Path, *words: object) -> tuple[int, float, float, li
     return lines, wall, cpu, samples
 
 
+def print_fifths(samples: list[float]) -> None:
+    fifths = [samples[len(samples) * n // 5 : len(samples) * (n + 1) // 5] for n in range(5)]
+    print("peak memory in each fifth of the run:", ", ".join(f"{max(each):.0f} MB" for each in fifths), flush=True)
+
+
 def main(folder: Path, one: Path) -> None:
     if not (fleet := folder / "fleet.yaml").exists():
         make_fleet(folder)
@@ -148,8 +154,7 @@ def main(folder: Path, one: Path) -> None:
         lines, wall, cpu, samples = rate("fleet", store := scratch / "fleet", "fleet", "index", fleet)
         share = lines / one_lines
         print(f"the fleet's rate is {share * one_cpu / cpu:.0%} of one's by CPU, {share * one_wall / wall:.0%} by wall")
-        fifths = [samples[len(samples) * n // 5 : len(samples) * (n + 1) // 5] for n in range(5)]
-        print("peak memory in each fifth of the run:", ", ".join(f"{max(each):.0f} MB" for each in fifths))
+        print_fifths(samples)
         measure(store, "fleet", "index", fleet)
         log = Log.open(store / "log")
         head = log.head
@@ -159,11 +164,13 @@ def main(folder: Path, one: Path) -> None:
             f"unchanged: {answer['indexed']} repositories in {again_wall:.1f} s and {again_cpu:.1f} CPU s; "
             f"{log.head - head} events of {grown} bytes in all"
         )
-        writing = rewrite_seconds(store, scratch / "copy")
-        print(
-            f"the log alone takes the fleet in {writing:.2f} s: {lines / writing:.0f} lines a second, "
-            f"the output of {cpu / writing:.0f} cores"
+        for clock, writing in zip(("wall", "CPU"), rewrite_seconds(store, scratch / "copy"), strict=True):
+            print(f"the log alone takes the fleet in {writing:.2f} s of {clock}: {cpu / writing:.0f} cores' output")
+        # Memory that grew with the count would climb in this order too; memory that follows the package would not.
+        (backwards := folder / "backwards.yaml").write_text(
+            "repos:\n" + "".join(reversed(fleet.read_text().splitlines(keepends=True)[1:]))
         )
+        print_fifths(rate("backwards", scratch / "backwards", "fleet", "index", backwards)[3])
 
 
 if __name__ == "__main__":

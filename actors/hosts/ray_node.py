@@ -7,9 +7,6 @@ the environment and the code of whoever started that.
 import os
 import re
 import site
-import subprocess
-import sys
-import time
 from collections.abc import Generator
 from contextlib import contextmanager
 from importlib.metadata import version
@@ -23,10 +20,11 @@ from .address import Route, is_loopback, not_a_head, route_to
 OBJECT_STORE_BYTES = 100 << 20
 IDLE_WORKER_SECONDS = 20
 ANSWER_SECONDS = 30
-POLL_SECONDS = 0.1
 
 _ENVIRONMENT = {
     "RAY_USAGE_STATS_ENABLED": "0",
+    # A node takes loopback unless it is given an address, and never looks for its route to a public one. On Linux too.
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
     "RAY_worker_niceness": "0",  # Someone is waiting for each request.
     # Ray would keep an idle worker for each CPU. These start one when a task needs it, and end it soon after.
@@ -35,9 +33,6 @@ _ENVIRONMENT = {
     "RAY_num_workers_soft_limit": "0",
     "RAY_idle_worker_killing_time_threshold_ms": str(IDLE_WORKER_SECONDS * 1000),
 }
-_BEYOND_LOOPBACK = "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"  # It holds on Linux too.
-# Runs its arguments, and ends them when its input closes, even if we are killed.
-_KEEPER = 'exec 3<&0 </dev/null; (read _ <&3; kill 0) & exec "$@" 3<&-'
 _VERSIONS = re.compile(r"Version mismatch.*?Ray: (\S+)\s+Python: (\S+).*?Ray: (\S+)\s+Python: (\S+)", re.DOTALL)
 
 
@@ -47,7 +42,7 @@ def private_ray(home: Path, scratch: str, placement: Placement) -> Generator[Non
     # Without this file Ray's head asks the cloud metadata address where it runs, even with statistics off.
     (home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
     os.environ.update(
-        _ENVIRONMENT | {_BEYOND_LOOPBACK: "0"},
+        _ENVIRONMENT,
         PYTHONUSERBASE=site.getuserbase(),  # It would move with HOME, and Ray may be installed there.
         HOME=str(home),
         RAY_AUTH_MODE="token",
@@ -70,15 +65,19 @@ def private_ray(home: Path, scratch: str, placement: Placement) -> Generator[Non
 def joined_ray(address: str, scratch: str) -> Generator[None]:
     """Adds a node to the cluster for the block. It offers no CPU or GPU, since another here may offer the same."""
     route = route_to(address)
-    os.environ.update(_ENVIRONMENT | {_BEYOND_LOOPBACK: "0" if is_loopback(route.own_ip) else "1"})
+    # The head has answered, so there is no use in waiting for one that is still starting.
+    os.environ.update(_ENVIRONMENT, RAY_NUM_REDIS_GET_RETRIES="2")
     os.environ.setdefault("RAY_AUTH_MODE", "token")
-    with _node(route, scratch):
-        import ray
+    import ray
 
+    node = _add_node(route, scratch)
+    try:
         # The folder tells ours from any other node on this machine.
         with ray.init(address=route.head, _temp_dir=scratch):
             _check_nodes(route)
             yield
+    finally:
+        node.kill_all_processes(check_alive=False, allow_graceful=True)
 
 
 def gpu_groups(size: int) -> int:
@@ -89,47 +88,37 @@ def gpu_groups(size: int) -> int:
     return min(by_node, int(ray.available_resources().get("GPU", 0)) // size)
 
 
-@contextmanager
-def _node(route: Route, scratch: str) -> Generator[None]:
-    options = [
-        *(f"--address={route.head}", f"--node-ip-address={route.own_ip}", f"--temp-dir={scratch}"),
-        *("--num-cpus=0", "--num-gpus=0", f"--object-store-memory={OBJECT_STORE_BYTES}"),
-        # Another node on this machine has the default ports.
-        *("--min-worker-port=0", "--max-worker-port=0", "--dashboard-agent-listen-port=0"),
-    ]
-    start = [sys.executable, "-P", "-m", "ray.scripts.scripts", "start", "--block", *options]
-    output = Path(scratch, "node.log")
-    with (
-        output.open("wb") as sink,
-        subprocess.Popen(
-            ["/bin/sh", "-c", _KEEPER, "sh", *start],
-            # Something listens there, so waiting for a head that is still starting is of no use.
-            env=os.environ | {"RAY_NUM_REDIS_GET_RETRIES": "2"},
-            stdin=subprocess.PIPE,
-            stdout=sink,
-            stderr=sink,
-            process_group=0,
-        ) as process,
-    ):
-        while not Path(scratch, "ray_current_cluster").exists():
-            if process.poll() is not None:
-                print(said := output.read_text(errors="replace"), file=sys.stderr, flush=True)
-                raise WakelineError(_refusal(route.head, said))
-            time.sleep(POLL_SECONDS)
-        yield
+def _add_node(route: Route, scratch: str) -> Any:
+    """As `ray start --address` does. That command insists on looking for a public route, and outlives its caller."""
+    from ray._private.authentication.authentication_token_setup import ensure_token_if_auth_enabled
+    from ray._private.node import Node
+    from ray._private.parameter import RayParams
+    from ray.exceptions import AuthenticationError
 
-
-def _refusal(head: str, said: str) -> str:
-    if found := _VERSIONS.search(said):
-        return "the cluster has Ray {} on Python {}, and this machine Ray {} on Python {}".format(*found.groups())
-    if "AuthenticationError" in said:
-        return (
-            f"the token is missing or is not that of the cluster at {head}; copy the head's ~/.ray/auth_token here, "
-            "or set RAY_AUTH_MODE=disabled if the cluster has none"
-        )
-    if "connect to GCS" in said:
-        return not_a_head(head)
-    return said.strip().rpartition("\n")[2]
+    parameters = RayParams(
+        gcs_address=route.head,
+        node_ip_address=route.own_ip,
+        num_cpus=0,
+        num_gpus=0,
+        object_store_memory=OBJECT_STORE_BYTES,
+        temp_dir=scratch,
+        dashboard_agent_listen_port=0,  # Another node on this machine has the default one.
+    )
+    try:
+        ensure_token_if_auth_enabled(create_token_if_missing=False)
+        return Node(parameters, head=False, shutdown_at_exit=False, spawn_reaper=True)
+    except AuthenticationError as error:
+        raise WakelineError(
+            f"the token is missing or is not that of the cluster at {route.head}; copy the head's ~/.ray/auth_token "
+            "here, or set RAY_AUTH_MODE=disabled if the cluster has none"
+        ) from error
+    except RuntimeError as error:
+        if found := _VERSIONS.search(str(error)):
+            message = "the cluster has Ray {} on Python {}, and this machine Ray {} on Python {}"
+            raise WakelineError(message.format(*found.groups())) from error
+        if "connect to GCS" in str(error):
+            raise WakelineError(not_a_head(route.head)) from error
+        raise
 
 
 def _working_nodes() -> list[dict[str, Any]]:

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -176,7 +177,9 @@ def test_an_interrupted_run_leaves_no_process_and_the_next_one_finishes(yard, se
     yard.project("shop")
     yard.list(server.url("held/shop"))
     command = [sys.executable, "-P", "-m", "wakeline", "fleet", "index", "fleet.yaml", "--store", yard.store]
-    with subprocess.Popen(command, cwd=yard.root, stderr=subprocess.PIPE, text=True) as process:
+    # Tests that a shell runs in the background ignore SIGINT, and their children would too.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, cwd=yard.root, stderr=subprocess.PIPE, text=True, preexec_fn=heed) as process:
         assert server.holding.wait(60)
         process.send_signal(ending)
         assert "Traceback" not in process.communicate(timeout=60)[1]
