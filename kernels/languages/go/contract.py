@@ -1,0 +1,124 @@
+"""Go's declarations, types, errors and effects, for contracts."""
+
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from ...contracts import dialect as d
+from ...contracts import shapes as s
+from ...contracts import terms as t
+from ...contracts.dialect import ancestors, children, field, text
+from ...contracts.terms import Term, Type
+from ...links import Symbol
+from .terms import PREDECLARED_TYPES
+
+STANDARD_INTERFACES = {
+    "error": ("Error",),
+    "fmt.Stringer": ("String",),
+    "io.Reader": ("Read",),
+    "io.Writer": ("Write",),
+    "io.Closer": ("Close",),
+    "io.ReadCloser": ("Read", "Close"),
+    "io.WriteCloser": ("Write", "Close"),
+    "io.ReadWriter": ("Read", "Write"),
+    "net/http.Handler": ("ServeHTTP",),
+    "sort.Interface": ("Len", "Less", "Swap"),
+}
+_SYNONYMS = {"byte": "uint8", "rune": "int32"}
+_NAMES_AN_ERROR = re.compile(r"[Ee]rr[A-Z]\w*|\w+Error|EOF")
+
+
+class Syntax(d.Dialect):
+    functions = frozenset({"function_declaration", "method_declaration", "func_literal"})
+    members = {"selector_expression": ("operand", "field"), "qualified_type": ("package", "name")}
+    assignments = {
+        "short_var_declaration": ("left", "right"),
+        "assignment_statement": ("left", "right"),
+        "var_spec": ("name", "value"),
+    }
+    declarations = frozenset({"short_var_declaration", "var_spec"})
+    binders = {"range_clause": "left", "type_switch_statement": "alias"}
+    pairs = {"keyed_element": ("key", "value")}
+    loops = {"range_clause": "right"}
+    spreads = frozenset({"variadic_argument"})
+    literals = {
+        **dict.fromkeys(("interpreted_string_literal", "raw_string_literal"), Term(t.TEXT)),
+        **dict.fromkeys(("int_literal", "float_literal", "rune_literal"), Term(t.NUMBER)),
+        **dict.fromkeys(("true", "false"), Term(t.BOOLEAN)),
+        "nil": Term(t.NOTHING),
+        "func_literal": Term(t.FUNCTION),
+    }
+    plain_types = dict.fromkeys(PREDECLARED_TYPES, t.NUMBER) | {
+        "any": t.ANY,
+        "comparable": t.ANY,
+        "bool": t.BOOLEAN,
+        "string": t.TEXT,
+        "error": t.OUTSIDE,
+    }
+    standard_interfaces = STANDARD_INTERFACES
+    is_exact = True
+    converts = False
+    passes_receivers = True
+    is_structural = True
+    effects = {
+        d.FILES: r"(os|io/ioutil)\.(Open\w*|Create\w*|Read(File|Dir)|WriteFile|Remove\w*|Rename|Mkdir\w*|L?[sS]tat|Chmod"
+        r"|Temp(File|Dir))|path/filepath\.(Walk\w*|Glob)",
+        d.NETWORK: r"net/http\.(\w*Client\.)?(Get|Post\w*|Head|Do|ListenAndServe\w*)|(net|crypto/tls)\.(Dial|Listen)\w*"
+        r"|net\.Lookup\w+|net/smtp\.SendMail|google\.golang\.org/grpc\.(Dial\w*|NewClient)",
+        d.DATABASE: r"(database/sql|gorm\.io/gorm|github\.com/(jmoiron/sqlx|jackc/pgx|redis/go-redis)[\w/]*)"
+        r"\.(Open|Connect|(DB|Tx|Conn|Stmt|Pool|Client)\.\w+)",
+        d.PROCESSES: r"os/exec\.Command\w*|os\.(StartProcess|Exit)|syscall\.(Exec|Kill|ForkExec)",
+        d.ENVIRONMENT: r"os\.(Getenv|LookupEnv|Setenv|Unsetenv|Environ|ExpandEnv)",
+    }
+    effects_by_name = {d.DATABASE: r"(.*\.)?(db|tx|conn)\.(Query|Exec|Prepare)\w*"}
+
+    def shape(self, name: Node, symbol: Symbol) -> s.Shape:
+        declaration = self.declaration(name)
+        listed = field(declaration, "parameters")
+        return s.Shape(
+            tuple(self.parameters(listed)) if listed else None,
+            () if symbol.kind in ("struct", "interface") else self.results_of(declaration),
+            s.PUBLIC if symbol.name[:1].isupper() else s.PACKAGE,
+            takes_receiver=symbol.kind == "method",
+            needs_pointer="*" in text(field(declaration, "receiver")),
+            is_abstract=declaration.type == "method_elem" or symbol.kind == "interface",
+            is_record=symbol.kind == "struct",
+        )
+
+    def results_of(self, function: Node) -> tuple[str, ...]:
+        result = field(function, "result", "type")
+        if result and result.type == "parameter_list":
+            return tuple(each.type for each in self.parameters(result))
+        return (self.type_text(result),) if result else ()
+
+    def parameters(self, listed: Node) -> Iterator[s.Parameter]:
+        for each in children(listed):
+            passing = s.REST if each.type.startswith("variadic") else s.POSITIONAL
+            for name in each.children_by_field_name("name") or [None]:
+                yield s.Parameter(text(name), self.type_text(field(each, "type")), passing=passing)
+
+    def type(self, written: str) -> Type:
+        is_pointer, written = written.startswith("*"), written.lstrip("*")
+        if sequence := re.match(r"\[[^\]]*\]", written):
+            return (Term(t.LIST, element=self.type(written[sequence.end() :]), is_pointer=is_pointer),)
+        for opening, sort in (("map[", t.MAP), ("func(", t.FUNCTION), ("struct", t.OBJECT), ("chan ", t.ITERABLE)):
+            if written.startswith(opening):
+                return (Term(sort, is_pointer=is_pointer),)
+        name = t.generic(written, "[")[0]
+        sort = self.plain_types.get(name, t.NAMED if name.isidentifier() else t.ANY)
+        return (Term(sort, _SYNONYMS.get(name, name), is_pointer=is_pointer),)
+
+    def has_member(self, term: Term, name: str) -> bool:
+        return term.sort == t.OBJECT
+
+    def raised(self, node: Node) -> str | None:
+        """A panic, or an error that is made or named in a `return`."""
+        callee = text(field(node, "function")) if node.type == "call_expression" else ""
+        if callee == "panic":
+            return callee
+        is_named = node.type.endswith("identifier") and _NAMES_AN_ERROR.fullmatch(text(node))
+        is_made = callee in ("errors.New", "fmt.Errorf")
+        if (is_named or is_made) and any(each.type == "return_statement" for each in ancestors(node)):
+            return "error" if is_made else None if self.call_of(node) else text(node)
+        return None

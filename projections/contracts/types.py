@@ -1,0 +1,259 @@
+"""The types of declarations and expressions in one version, and whether two of them plainly clash."""
+
+import re
+from functools import cache
+
+from msgspec.structs import replace
+from tree_sitter import Node as Syntax
+
+from ...kernels import facts
+from ...kernels.contracts import terms as t
+from ...kernels.contracts.dialect import Dialect, children, field, text
+from ...kernels.contracts.shapes import Shape
+from ...kernels.contracts.terms import Term, Type
+from ...kernels.contracts.values import NAMES
+from ...kernels.links import Address
+from ..graph.graph import Node
+from .code import Code, is_type
+
+DEPTH_MAX = 6
+"""Of aliases, and of locals that are set from each other."""
+UNKNOWN: Type = (Term(t.ANY),)
+
+_RECEIVERS = ("self", "this")
+_CASTS = ("as_expression", "type_assertion_expression", "cast_expression", "composite_literal", "type_conversion_expression")
+_BUILT_IN_RESULTS = {"len": "int", "str": "str", "repr": "str", "int": "int", "string": "string", "list": "list"}
+_COMPARISONS = ("==", "!=", "===", "!==", "<", ">", "<=", ">=", "!", "instanceof")
+
+
+class Types:
+    def __init__(self, code: Code) -> None:
+        self.code = code
+        self._names = cache(self._names_in)
+        self.unmet = cache(self._unmet)
+
+    def written(self, path: str, written: str, depth: int = DEPTH_MAX) -> Type:
+        """A type as it is spelled in a file."""
+        if not written or not depth:
+            return UNKNOWN
+        dialect = self.code.file(path).dialect
+        return tuple(each for term in dialect.type(written) for each in self._looked_up(path, term, depth))
+
+    def held_by(self, node: Node, result: int = 0, depth: int = DEPTH_MAX) -> Type:
+        """What a function returns or a variable holds."""
+        shape, file = self.code.shape(node), self.code.file(node.path)
+        if result < len(shape.results):
+            found = self.written(node.path, shape.results[result])
+        elif shape.parameters is None and node.symbol.kind in ("constant", "variable", "field") and depth:
+            value = field(file.dialect.declaration(file.at(node.symbol.name_byte)), "value", "right")
+            found = self.of(node.path, children(value)[0] if value and "_list" in value.type else value, 0, depth - 1)
+            found = UNKNOWN if found[0].sort == t.NOTHING else found
+        else:
+            found = UNKNOWN
+        return (Term(t.PROMISE, element=found),) if shape.is_async and found[0].sort != t.PROMISE else found
+
+    def of(self, path: str, expression: Syntax | None, result: int = 0, depth: int = DEPTH_MAX) -> Type:
+        if expression is None or not depth:
+            return UNKNOWN
+        file, kind, inner = self.code.file(path), expression.type, children(expression)
+        dialect, operator = file.dialect, text(field(expression, "operator"))
+        if term := dialect.literals.get(kind):
+            return (Term(t.BYTES),) if re.match(r"(?i)r?br?['\"]", text(expression)[:3]) else (term,)
+        if operator in _COMPARISONS:
+            return (Term(t.BOOLEAN),)
+        if inner and (kind in dialect.transparent or kind.startswith(("await", "unary", "literal_element"))):
+            found = self.of(path, inner[0], 0, depth - 1) if operator in ("", "&", "*", "-") else UNKNOWN
+            if kind.startswith("await"):
+                return (found[0].element or UNKNOWN) if found[0].sort == t.PROMISE else UNKNOWN
+            return tuple(replace(e, is_pointer=operator == "&") for e in found) if operator in ("&", "*") else found
+        if kind in _CASTS:
+            return self.written(path, dialect.type_text(field(expression, "type") or inner[-1]))
+        if kind.startswith("binary") and operator in ("+", "-", "*", "/", "%"):
+            sides = [self.of(path, each, 0, depth - 1) for each in inner]
+            is_plain = sides[0][0].sort in t.SCALARS and (sides[0][0].sort == sides[-1][0].sort or not dialect.converts)
+            return sides[0] if is_plain else UNKNOWN
+        if text(expression) in _RECEIVERS:
+            holder = self.code.holder_at(path, expression.start_byte)
+            return self.instance(owner) if (owner := self.code.owner(holder)) else UNKNOWN
+        if kind in NAMES and (local := file.values.local(expression)):
+            if local.type:
+                return self.written(path, dialect.type_text(local.type))
+            found = self.of(path, local.value, local.result, depth - 1)
+            return UNKNOWN if found[0].sort == t.NOTHING else found
+        if kind in dialect.calls or kind in dialect.members or kind in NAMES:
+            return self._of_named(path, expression, result, depth)
+        return UNKNOWN
+
+    def instance(self, type_: Node, is_pointer: bool = False) -> Type:
+        return self._of_type(type_, Term(t.OURS, type_.symbol.name, is_pointer=is_pointer), DEPTH_MAX)
+
+    def clash(self, dialect: Dialect, given: Type, wanted: Type, is_exact: bool = True) -> bool:
+        """Unless `is_exact`, the value may be of any subtype of `given`."""
+        pairs = [(one, other) for one in given for other in wanted]
+        return bool(pairs) and not any(
+            self._fits(dialect, one, other) or (not is_exact and self._fits(dialect, other, one))
+            for one, other in pairs
+        )
+
+    def is_interface(self, node: Node) -> bool:
+        """Whether a type has it by its members alone."""
+        is_structural = self.code.file(node.path).dialect.is_structural
+        if node.symbol.kind == "class":
+            return self.code.shape(node).is_abstract if node.path.endswith((".py", ".pyi")) else node.path.endswith("ts")
+        return node.symbol.kind == "interface" and is_structural
+
+    def _of_named(self, path: str, expression: Syntax, result: int, depth: int) -> Type:
+        dialect, target = self.code.file(path).dialect, self.code.named_by(path, expression)
+        is_call = expression.type in dialect.calls
+        if target is None:
+            callee = text(field(expression, "function"))
+            if callee == "make" and not dialect.converts:
+                return self.written(path, text(next(iter(dialect.call(expression).arguments), None)))
+            own = callee if callee in dialect.plain_types and callee != "type" else ""
+            return self.written(path, _BUILT_IN_RESULTS.get(callee, own) if dialect.plain_types.get("int") else "")
+        if is_type(target):
+            return self.instance(target) if is_call else UNKNOWN
+        shape = self.code.shape(target)
+        if shape.wrappers or (is_call and len(self.code.signatures(target)) != 1):
+            return UNKNOWN
+        if is_call == (shape.parameters is not None):
+            return self.held_by(target, result, depth - 1)
+        return UNKNOWN if is_call else (Term(t.FUNCTION),)
+
+    def _looked_up(self, path: str, term: Term, depth: int) -> Type:
+        if term.element:
+            element = tuple(each for part in term.element for each in self._looked_up(path, part, depth))
+            term = replace(term, element=element)
+        if term.sort != t.NAMED:
+            return (term,)
+        address = self._names(path).get(term.name)
+        if address and (node := self.code.graph.node(address)):
+            return self._of_type(node, term, depth)
+        return (replace(term, sort=t.OUTSIDE, name=address[1]),) if address else UNKNOWN
+
+    def _of_type(self, node: Node, term: Term, depth: int) -> Type:
+        file, kind = self.code.file(node.path), node.symbol.kind
+        if kind in facts.TYPE_KINDS or (kind == "type" and not file.dialect.converts and "=" not in node.symbol.signature):
+            underlying = self.written(node.path, "".join(self.code.shape(node).results[:1]), depth - 1)
+            return (Term(t.OURS, node.symbol.name, underlying if kind == "type" else (), term.is_pointer, node.address),)
+        value = field(file.dialect.declaration(file.at(node.symbol.name_byte)), "right")
+        written = "".join(self.code.shape(node).results[:1]) if kind == "type" else file.dialect.type_text(value)
+        return self.written(node.path, written, depth - 1)
+
+    def _names_in(self, path: str) -> dict[str, Address]:
+        """What each name that could be a type's means in a file."""
+        file, found = self.code.graph.links(path), {}
+        for edge in reversed(file.edges):
+            at, key = file.targets[edge.target] if edge.target >= 0 else ("", "")
+            kind = key.partition(":")[0] if at else ""
+            if key and (not at or kind in facts.TYPE_KINDS or kind in ("type", "variable", "constant")):
+                found[edge.name] = found[edge.name] if not at and edge.name in found else (at, key)
+        return found | {each.symbol.name: each.address for each in self.code.graph.nodes(path) if is_type(each)}
+
+    def _fits(self, dialect: Dialect, given: Term, wanted: Term) -> bool:
+        sorts, is_strict = {given.sort, wanted.sort}, not dialect.converts
+        if t.ANY in sorts:
+            return True
+        if given.sort == t.NOTHING:
+            is_value = wanted.sort in t.SCALARS or (wanted.address or ("", ""))[1].startswith("struct:")
+            return wanted.sort == t.NOTHING or (is_strict and (wanted.is_pointer or not is_value))
+        if wanted.sort == t.OURS:
+            return self._fits_ours(dialect, given, wanted)
+        if given.sort == t.OURS:
+            return self._ours_fits(dialect, given, wanted)
+        if t.OUTSIDE in sorts:
+            # An outside name may be an alias of anything, but one of a scalar is rare. In Go, a literal may take one.
+            other = given if wanted.sort == t.OUTSIDE else wanted
+            is_plain = other.sort in t.SCALARS or other.sort == t.NOTHING or (other.sort == t.LIST and other is wanted)
+            return not is_plain or (other is given and not other.name and wanted.name != "error")
+        if given.sort != wanted.sort:
+            is_iterable = wanted.sort == t.ITERABLE and given.sort in t.CONTAINERS and not is_strict
+            is_object = wanted.sort == t.OBJECT and given.sort not in t.SCALARS
+            is_pair = sorts == {t.LIST, t.TUPLE} and dialect.is_structural
+            is_count = (given.sort, wanted.sort) == (t.BOOLEAN, t.NUMBER) and not dialect.has_block_scope
+            return is_iterable or is_object or is_pair or is_count
+        if is_strict and given.name and wanted.name and (given.name, given.is_pointer) != (wanted.name, wanted.is_pointer):
+            return False
+        return not self.clash(dialect, given.element, wanted.element, False)
+
+    def _fits_ours(self, dialect: Dialect, given: Term, wanted: Term) -> bool:
+        node = wanted.address and self.code.graph.node(wanted.address)
+        own = given.address and self.code.graph.node(given.address)
+        if not node or (given.address and not own):
+            return True
+        if own and own == node:
+            return given.is_pointer == wanted.is_pointer or not dialect.is_structural
+        if own:
+            is_heir = node in self.code.lineage(own)[0] and (dialect.converts or not dialect.is_structural)
+            is_unsure = self.code.lineage(own)[1] and not dialect.is_structural and node.symbol.kind != "class"
+            if is_heir or is_unsure or node.symbol.kind == "trait":
+                return True
+            return self.is_interface(node) and not self.unmet(own.address, node.address, given.is_pointer)
+        if wanted.element:
+            is_literal = not given.name or given.sort not in t.SCALARS
+            return is_literal and not self.clash(dialect, (given,), wanted.element)
+        if node.symbol.kind == "enum" or "TypedDict" in " ".join(self.code.lineage(node)[1]):
+            return dialect.is_structural or given.sort in (t.MAP, t.OUTSIDE)
+        if self.is_interface(node) and given.sort in t.SCALARS | {t.LIST}:
+            required = (name for name, each in self.code.all_members(node).items() if self._is_required(each))
+            return all(dialect.has_member(given, name) for name in required) and bool(self.code.all_members(node))
+        return self.is_interface(node) or (given.sort == t.OUTSIDE and dialect.converts)
+
+    def _ours_fits(self, dialect: Dialect, given: Term, wanted: Term) -> bool:
+        own = given.address and self.code.graph.node(given.address)
+        if not own:
+            return True
+        outside = self.code.lineage(own)[1]
+        if required := dialect.standard_interfaces.get(wanted.name):
+            return bool(outside) or all(self._has_method(own, name, given.is_pointer) for name in required)
+        if wanted.sort in (t.OUTSIDE, t.OBJECT):
+            return True
+        if not dialect.converts:
+            return wanted.sort not in t.SCALARS and bool(given.element) and not self.clash(dialect, given.element, (wanted,))
+        if wanted.sort in t.SCALARS or wanted.sort == t.LIST:
+            bases = {dialect.plain_types.get(name.rpartition(".")[2]) for name in outside}
+            return wanted.sort in bases or own.symbol.kind == "enum" or any("Enum" in name for name in outside)
+        return wanted.sort != t.NOTHING
+
+    def _unmet(self, given: Address, wanted: Address, is_pointer: bool) -> list[str]:
+        """The members of an interface that a type lacks, or in Go has with another signature."""
+        own, interface = self.code.graph.node(given), self.code.graph.node(wanted)
+        if not own or not interface:
+            return []
+        dialect, (_, outside) = self.code.file(own.path).dialect, self.code.lineage(own)
+        has, lacking = self.code.all_members(own), []
+        for name, required in self.code.all_members(interface).items():
+            if name not in has:
+                is_missing = self._is_required(required) and not any(dialect.may_inherit(e, name) for e in outside)
+            else:
+                is_other = erased(self.code.shape(has[name])) != erased(self.code.shape(required))
+                is_missing = not dialect.converts and (is_other or not self._has_method(own, name, is_pointer))
+            lacking += [name] * is_missing
+        return lacking
+
+    def _has_method(self, type_: Node, name: str, is_pointer: bool) -> bool:
+        method = self.code.all_members(type_).get(name)
+        is_promoted = method and self.code.owner(method) != type_
+        return bool(method and (is_pointer or is_promoted or not self.code.shape(method).needs_pointer))
+
+    def _is_required(self, member: Node) -> bool:
+        shape = self.code.shape(member)
+        return not shape.is_optional and not shape.is_static and member.symbol.kind != "constructor"
+
+
+def erased(shape: Shape) -> tuple[list[str], list[str]]:
+    """Its types, without the names of packages or of type parameters, which two spellings of it may differ in."""
+
+    def plain(written: str) -> str:
+        written = re.sub(r"\b\w+\.(?=\w)|\b[A-Z]\b|(?<=[(,]) ?\w+ (?=[\w*\[.])", "", written)
+        return written.replace("interface{}", "any").replace(" ", "")
+
+    return [plain(each.type) + each.passing for each in shape.parameters or ()], list(map(plain, shape.results))
+
+
+def shown(type_: Type) -> str:
+    def one(term: Term) -> str:
+        name = "*" * term.is_pointer + (term.name or term.sort)
+        return f"{name} of {shown(term.element)}" if term.element and term.sort != t.OURS else name
+
+    return " | ".join(dict.fromkeys(map(one, type_)))

@@ -1,0 +1,1 @@
+"""Contracts, and the verifying of a change against them and against its consumers."""
