@@ -112,7 +112,7 @@ def megabytes(folder: Path) -> float:
 
 
 def rewrite_seconds(root: Path, scratch: Path) -> tuple[float, float]:
-    """The wall and CPU time that the log alone takes to accept a store's blobs, with one batch and four events a repository."""
+    """Wall and CPU time for the log alone to take a store's blobs, with one batch and four events a repository."""
     log, checkouts = indexed_files(root)
     copy, wall, cpu = Log.open(scratch), 0.0, 0.0
     for files in checkouts:

@@ -8,9 +8,10 @@ import os
 import re
 import site
 from collections.abc import Generator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
+from subprocess import TimeoutExpired
 from typing import Any
 
 from ...errors import WakelineError
@@ -20,6 +21,7 @@ from .address import Route, is_loopback, not_a_head, route_to
 OBJECT_STORE_BYTES = 100 << 20
 IDLE_WORKER_SECONDS = 20
 ANSWER_SECONDS = 30
+LEAVE_SECONDS = 6
 
 _ENVIRONMENT = {
     "RAY_USAGE_STATS_ENABLED": "0",
@@ -77,7 +79,12 @@ def joined_ray(address: str, scratch: str) -> Generator[None]:
             _check_nodes(route)
             yield
     finally:
-        node.kill_all_processes(check_alive=False, allow_graceful=True)
+        # Ray would give it one second to sign off. If it does not, the cluster warns its users of a dead node.
+        raylet = node.all_processes["raylet"][0].process
+        raylet.terminate()
+        with suppress(TimeoutExpired):
+            raylet.wait(LEAVE_SECONDS)
+        node.kill_all_processes(check_alive=False)
 
 
 def gpu_groups(size: int) -> int:

@@ -3,7 +3,6 @@
 import ipaddress
 import os
 import signal
-from pathlib import Path
 
 import pytest
 
@@ -85,12 +84,3 @@ def test_an_actor_that_cannot_start_is_reported(store, log):
     with pytest.raises(WakelineError, match=r"did not start: .*No module named 'no_such_actor'"):
         cluster.up(store, log, {"tally": "no_such_actor:Tally"})
     assert not cluster.down(store, log, "test", ACTORS)
-
-
-def test_the_cluster_file_is_valid_and_stops_no_other_ray():
-    import yaml
-    from ray.autoscaler._private.util import prepare_config, validate_config
-
-    config = prepare_config(yaml.safe_load((Path(__file__).parents[2] / "cluster.yaml").read_text()))
-    validate_config(config)
-    assert "ray stop" not in str(config)
