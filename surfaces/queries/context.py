@@ -13,7 +13,7 @@ from ..answer import Answer, Row, Section
 from ..session import Session
 from .listings import fitted, line_size, room_in
 from .rows import definition_row, place, symbol_row
-from .search import NO_FILTERS, checked_query, corpus_of
+from .search import NO_FILTERS, checked_query, corpus_of, has_intent
 from .surroundings import SURROUNDINGS
 from .symbols import source_lines
 
@@ -30,16 +30,21 @@ _SYMBOL = re.compile(r"[\w$]+((\.|::)[\w$~]+)*(\(\))?|\S+\.\w+(:\d+|::\S+)?")
 def context(session: Session, text: str, budget_tokens: int = 0) -> Answer:
     text, budget_tokens = checked_query(text), budget_tokens or BUDGET_TOKENS
     notes: list[str] = []
+    feed = None
+    if has_intent(session):
+        from ..intent import feed
     seeds, others = _named(session, text, notes), []
     if not seeds:
         corpus, count = corpus_of(session), min(max(budget_tokens // TOKENS_A_DEFINITION, 1), DEFINITIONS_MAX)
         hits, quoted = retrieval.search([corpus], text, NO_FILTERS), quoting(corpus, text, session.source)
+        hits = feed.ranked(session, corpus, hits, text, NO_FILTERS) if feed else hits
         ranked = [node for node in seeds_among(session.graph, hits, count) if node not in quoted]
         # A message needs little beside it, but its words may have been meant as a description after all.
         seeds = [*quoted, *ranked[:1]][:count] if quoted else ranked
         matching = [*quoted, *(hit.node for hit in hits[: retrieval.RESULTS_MIN] if hit.node not in quoted)]
         others = [symbol_row(node) for node in matching if node not in seeds]
     sections = [*(each(session, seeds) for each in SURROUNDINGS), Section("related", others, place, "also matching")]
+    sections = [*feed.sections(session, seeds), *sections] if feed else sections
     room, rows_max = room_in(session, budget_tokens, notes), max(budget_tokens // TOKENS_A_LIST_ROW, 3)
     reserved = sum(map(line_size, fitted(sections, int(room * LISTS_SHARE), rows_max)[0]))
     lines, rows = _definitions(session, seeds, set(stems(words(text))), room - reserved)

@@ -3,7 +3,10 @@
 from typing import Literal
 from weakref import WeakKeyDictionary
 
+from msgspec.structs import replace
+
 from ...errors import WakelineError
+from ...events.intent import intent_stream
 from ...kernels.search.models import load_model
 from ...projections.checkouts import Checkouts
 from ...projections.search import retrieval
@@ -59,7 +62,17 @@ def search(
     if unknown := {kind.lower() for kind in filters.kinds} - kinds:
         notes.append(f"nothing here is of the kind {min(unknown)!r}; the kinds are {', '.join(sorted(kinds))}")
     section = Section("results", list(map(_row, hits)), _line_with_repository if everywhere else _line)
+    if has_intent(session):
+        from ..intent import feed
+
+        hits = feed.ranked(session, corpora[0], hits, text, filters) if mode == "ranked" else hits
+        section = feed.described(session, corpora[0], hits, replace(section, rows=list(map(_row, hits))), limit)
     return Answer(header=[] if hits else ["no results"], sections=[section], notes=notes)
+
+
+def has_intent(session: Session) -> bool:
+    """One look at the log, which is all that intent costs a repository that has none."""
+    return session.log.stream_version(intent_stream(session.checkout.repository)) > 0
 
 
 def checked_query(text: str) -> str:

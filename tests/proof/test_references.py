@@ -19,10 +19,13 @@ NOT_BLOBS = {
     "CheckoutBound.git_folder",
     "CheckoutBound.path",
     "CheckpointWritten.root",
+    "ClauseKept.about.shape",
     "FleetDefined.file",
     "FleetRequested.file",
     "ImportRequested.paths",
     "InferenceRequested.public_key",
+    "SpecLinked.about.shape",
+    "SpecLinked.section.shape",
     "TranscriptRead.path",
 }
 REMOVED = {"BlobsErased.blobs", "BlobsErased.facts", "BlobsPruned.blobs", "Removal.blobs"}
