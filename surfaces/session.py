@@ -44,6 +44,8 @@ LISTED_PATHS_MAX = 500
 class Session:
     at: Row | None = None
     """For a session of the past, its position, time and commit."""
+    is_confined = False
+    """Whoever asks may see this repository only, so no answer crosses into another."""
 
     def __init__(
         self, directory: str | Path = ".", store: str | None = None, agent: str | None = None, words: Sequence[str] = ()

@@ -14,9 +14,10 @@ from ...events.indexing import Changes
 from ...events.memory import TAKEN, TASK, USER_SCOPE
 from ...events.runs import RUN_PREFIX, task_agent
 from ..swarm.agents import parent_of
+from ..swarm.runs import VERIFY
 from . import kinds
 from .origin import Origin
-from .tables import AGENT, CLAIM, DECIDED, FILE, REVISED, SYMBOL, moment_of, position_of
+from .tables import AGENT, CLAIM, DECIDED, FAILED, FILE, PASSED, REVISED, SYMBOL, TESTED, moment_of, position_of
 
 SECOND = 10**9
 SERVICES = frozenset({"indexer", "coordinator", "memory", "geometry", "inference"})
@@ -96,6 +97,8 @@ class Folder:
             case name if name.endswith(_REMOVALS):
                 # They would outlast the versions that they compare, and so answer what a rebuilt view could not.
                 self._run("DELETE FROM hunks")
+        if (has_passed := _test_outcome(recorded.type, fields)) is not None:
+            self._mention(TESTED, [PASSED if has_passed else FAILED], entry)
         self._insert(entry)
 
     def _entry(self, recorded: Recorded, fields: Fields) -> Entry:
@@ -308,6 +311,16 @@ class Folder:
     def _one(self, query: str, *values: object) -> Any:
         row = self._run(query, values).fetchone()
         return row and row[0]
+
+
+def _test_outcome(type: str, fields: Fields) -> bool | None:
+    """None for an event that ran no tests."""
+    if type == "ToolCalled" and fields.get("runs_tests"):
+        return not fields["failed"]
+    if type == "TaskVerified":
+        return not fields["status"]
+    checks = fields["checks"] if type == "AttemptReported" else ()
+    return next((check["passed"] for check in checks if check["name"] == VERIFY), None)
 
 
 def _claimed(fields: Fields) -> list[str]:

@@ -4,7 +4,10 @@ A *moment* is twice an event's position. The odd moment before it is for changes
 but did not make.
 """
 
-SCHEMA = """
+NOTABLE = "kind NOT IN ('routine', 'call', 'prompt', 'reply')"
+"""The kinds that are rare enough to index. A query gets that index by repeating these words."""
+
+SCHEMA = f"""
 CREATE TABLE head (position INTEGER NOT NULL, mark BLOB);
 INSERT INTO head VALUES (0, NULL);
 
@@ -13,6 +16,7 @@ CREATE TABLE entries (moment INTEGER PRIMARY KEY, time, kind, agent, repository,
 CREATE INDEX entries_of_agent ON entries (agent, kind, time);
 CREATE INDEX entries_of_run ON entries (run) WHERE run IS NOT NULL;
 CREATE INDEX entries_of_task ON entries (task) WHERE task IS NOT NULL;
+CREATE INDEX entries_of_kind ON entries (kind) WHERE {NOTABLE};
 
 -- What else an entry is found by.
 CREATE TABLE mentions (facet, name, moment, PRIMARY KEY (facet, name, moment)) WITHOUT ROWID;
@@ -51,6 +55,8 @@ FOLDED = tuple(
 FILE, AGENT, SYMBOL, DECIDED, REVISED, CLAIM = "file", "agent", "symbol", "decided", "revised", "claim"
 """The facets of `mentions`: a path; an agent that it befell; the last part of a changed symbol's name; a path that a
 decision is about; the id of an entry that it supersedes or forgets; the id of a claim that it grants."""
+TESTED, PASSED, FAILED = "tested", "passed", "failed"
+"""One more facet, and its two names: the entry ran tests or a verify command."""
 
 
 def moment_of(position: int) -> int:

@@ -27,7 +27,7 @@ def subject(session: Session, symbol: str) -> list[Node]:
 
 def is_alone(session: Session) -> bool:
     """Whether there is no other repository to cross into. Opening the session has already read all that this needs."""
-    return session.at is not None or len(checkouts_of(session.log).remotes) < 2
+    return session.is_confined or session.at is not None or len(checkouts_of(session.log).remotes) < 2
 
 
 def elsewhere(session: Session, seeds: list[Node], calls_only: bool = False) -> "Elsewhere | None":
