@@ -41,8 +41,8 @@ def test_why_names_the_agent_its_reasons_and_the_signer(team, gathered):
 
 
 def test_a_line_is_followed_through_a_squash_and_from_one_developer_to_the_other(team, gathered):
-    rows = [row for row in gathered.json("why", "rounded")["results"] if row["agent"]]
-    assert [(row["agent"], bool(row["lines"])) for row in rows] == [("ben", True), ("ada", False)]
+    rows = gathered.json("why", "rounded")["results"]
+    assert [(row["agent"], bool(row["lines"])) for row in rows] == [("ben", True), ("ada", False), (None, True)]
     assert [each["commit"] for each in rows[0]["commits"] if each["reachable"]] == [team.squash]
     assert writer(gathered, PRICES, "CURRENCY")["origin"] == team.origins["bob"]
     assert [writer(gathered, PRICES, text)["agent"] for text in ("# Prices", "def gross")] == [None, None]
