@@ -24,12 +24,12 @@ class ChangedLines(msgspec.Struct):
 def against(root: Path, commit: str) -> dict[str, ChangedLines]:
     """A rename is a deletion and an addition. A file whose lines are as they were is left out."""
     # `git diff` would also rewrite the index.
-    patch = git.start(root, "diff-index", *_OPTIONS.split(), commit, "--", config=_no_filters(root))()
+    patch = git.start(root, "diff-index", *_OPTIONS.split(), commit, "--", config=no_filters(root))()
     changes: dict[str, ChangedLines] = {}
     path = ""
     for names, old_start, old_count, new_start, new_count in re.findall(_HEADERS, patch):
         if names:
-            path = _unquoted(names[: len(names) // 2])
+            path = unquoted(names[: len(names) // 2])
         else:
             lines = changes.setdefault(path, ChangedLines())
             lines.old += _ranges(old_start, old_count)
@@ -40,17 +40,17 @@ def against(root: Path, commit: str) -> dict[str, ChangedLines]:
 def dirty_paths(root: Path) -> list[str]:
     """The files that differ from HEAD or from the index, and those that git would add."""
     options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules")
-    lines = git.split(git.start(root, "status", *options, config=_no_filters(root))())
+    lines = git.split(git.start(root, "status", *options, config=no_filters(root))())
     return [line[3:] for line in lines if not line.endswith("/")]
 
 
 def paths_since(root: Path, commit: str, staged: bool) -> list[str]:
     """The tracked files that differ from a commit: in the index, or else perhaps in the working tree."""
     options = ("--name-only", "-z", "--no-renames", "--ignore-submodules", *(["--cached"] if staged else []))
-    return git.split(git.start(root, "diff-index", *options, commit, "--", config=_no_filters(root))())
+    return git.split(git.start(root, "diff-index", *options, commit, "--", config=no_filters(root))())
 
 
-def _no_filters(root: Path) -> dict[str, str]:
+def no_filters(root: Path) -> dict[str, str]:
     """git would pass each touched file through its "clean" filter, which is any program that the repository names."""
     return dict.fromkeys(git.settings(root, r"^filter\."), "")
 
@@ -59,7 +59,7 @@ def _ranges(start: bytes, count: bytes) -> list[range]:
     return [] if count == b"0" else [range(int(start), int(start) + int(count or 1))]
 
 
-def _unquoted(name: bytes) -> str:
+def unquoted(name: bytes) -> str:
     if name.startswith(b'"'):
         name = codecs.decode(name[1:-1], "unicode_escape").encode("latin-1")
     return os.fsdecode(name)
