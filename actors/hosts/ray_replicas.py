@@ -120,9 +120,12 @@ class Replicas:
 
     def stop(self) -> None:
         """Lets each server end in good order, which frees its shared memory."""
+        reported = {state.plan.replica for state in Queue.of(self._store, self._log).on_ray() if state.report}
         for running in self.running.values():
             end_replica(self._log, running.name)
-        ray.wait(list(self.running), num_returns=len(self.running) or 1, timeout=STOP_SECONDS)
+        # One that still waits for a GPU would never answer.
+        placed = [ended for ended, running in self.running.items() if running.name in reported]
+        ray.wait(placed, num_returns=len(placed) or 1, timeout=STOP_SECONDS)
 
     def _start(self, slot: str, failed_starts: int = 0) -> None:
         name, host = plan_replica(self._log, slot, self._settings), self._hosts.remote()

@@ -38,7 +38,6 @@ class RayHost:
 
 
 def main(encoded_plan: str) -> None:
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     plan = msgspec.json.decode(encoded_plan, type=Plan)
     model = msgspec.json.decode(sys.stdin.buffer.read(), type=ModelPlan | None)
     store = Store(Path(os.fsdecode(plan.store)))
@@ -49,6 +48,8 @@ def main(encoded_plan: str) -> None:
         else:
             placement = model.placement if model else Placement()
             ending.enter_context(private_ray(ray_folder(store) / "home", plan.scratch, placement))
+        # Only now, since Ray installs a handler of its own, which ends the process with no clean-up.
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit())
         _supervise(store, plan, model, ending)
 
 
