@@ -1,12 +1,14 @@
 """How often `verify` objects to the commits of a real project, which passed its own tests and reviews.
 
-    python benchmarks/mutations/commits.py REPOSITORY STORE [--last COMMIT]
+python benchmarks/mutations/commits.py REPOSITORY STORE [--last COMMIT]
 """
 
 import argparse
 import subprocess
+import sys
 
 from wakeline.surfaces.contracts.verify import findings
+from wakeline.surfaces.history.trees import Sweep
 from wakeline.surfaces.session import Session
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -21,9 +23,11 @@ commits = subprocess.check_output(listing, cwd=args.repository, text=True).split
 alarms = 0
 with Session(args.repository, args.store) as session:
     session.refresh()
+    Sweep(session, commits[::-1])
     for number, commit in enumerate(commits, 1):
         found = findings(session, f"{commit}~..{commit}").breaks
         alarms += bool(found)
+        print(number, end="\r", file=sys.stderr)
         for each in found[:3]:
             print(f"{number} {commit[:9]} {each.path}:{each.line} ({each.kind}) {each.message}", flush=True)
 print(f"{alarms} of {len(commits)} commits raise an alarm")

@@ -35,11 +35,6 @@ class Pyright:
 
     def errors(self, changed: Iterable[str], checked: list[str]) -> list[Error]:
         present = {str(path.relative_to(self.root)) for path in self.root.rglob("*.py")}
-        for path in self.open - present:
-            self._send(method="textDocument/didClose", params={"textDocument": self._document(path)})
-        if moved := self.open and self.open ^ present:
-            changes = [self._document(path) | {"type": 1 if path in present else 3} for path in moved]
-            self._send(method="workspace/didChangeWatchedFiles", params={"changes": changes})
         for path in sorted(present & (set(changed) | (present - self.open))):
             self.number += 1
             text, document = (self.root / path).read_text(), self._document(path) | {"version": self.number}

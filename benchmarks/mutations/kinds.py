@@ -7,6 +7,7 @@ import random
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import chain, zip_longest
 
 from tree_sitter import Node
 
@@ -298,7 +299,9 @@ def move_to_end(t: Target) -> list[Splice]:
 def edit_body(t: Target) -> list[Splice]:
     first = t.part("body").named_children[0]
     line = t.by_language("len('edited')", "String('edited');", '_ = len("edited")')
-    return [before(first, f"{line}\n{' ' * first.start_point[1]}")] if first.start_point[0] > t.name.end_point[0] else []
+    return (
+        [before(first, f"{line}\n{' ' * first.start_point[1]}")] if first.start_point[0] > t.name.end_point[0] else []
+    )
 
 
 Mutation = Callable[[Target], list[Splice] | dict[str, str | None]]
@@ -313,7 +316,8 @@ KINDS: dict[str, tuple[str, Mutation, tuple[str, ...]]] = {
     "rename constant": ("value", rename, ALL),
     "narrow visibility": ("function", narrow_visibility, ALL),
     "remove re-export": ("re-export", remove_reexport, (PY, TS)),
-    "move file": ("function", move_file, ALL),
+    # The language server goes on resolving a Python file that is gone, so it cannot judge this one.
+    "move file": ("function", move_file, (TS, GO)),
     "add required parameter": ("function", add_required_parameter, ALL),
     "remove parameter": ("function", remove_parameter, ALL),
     "swap parameters": ("function", swap_parameters, ALL),
@@ -373,7 +377,7 @@ def spliced(data: bytes, splices: list[Splice]) -> str:
     return data.decode()
 
 
-def mutants(language: str, files: dict[str, bytes], seed: int, each_kind: int) -> Iterator[Mutant]:
+def mutants(language: str, files: dict[str, bytes], seed: int) -> Iterator[Mutant]:
     pools: dict[str | None, list[tuple[str, Node]]] = {}
     for path, data in sorted(files.items()):
         for node in () if re.search(r"test|example", path) else walk(parse(data, language).root_node):
@@ -385,8 +389,7 @@ def mutants(language: str, files: dict[str, bytes], seed: int, each_kind: int) -
         return filter(None, (_applied(kind, mutation, each) for each in targets))
 
     streams = [of_kind(kind, sort, mutation) for kind, (sort, mutation, known) in KINDS.items() if language in known]
-    for _ in range(each_kind):
-        yield from filter(None, (next(stream, None) for stream in streams))
+    yield from filter(None, chain.from_iterable(zip_longest(*streams)))
 
 
 def _applied(kind: str, mutation: Mutation, t: Target) -> Mutant | None:

@@ -10,7 +10,6 @@ import argparse
 import json
 import re
 import shutil
-import subprocess
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,6 +20,21 @@ from pathlib import Path
 from judges import judge_of
 from kinds import SUFFIXES, Mutant, mutants
 
+from wakeline.actors.indexer.extracting import extract_source
+from wakeline.events.blobs import pack
+from wakeline.events.indexing import IndexedFile
+from wakeline.kernels.languages import language_of
+from wakeline.projections.contracts.breaks import breaks
+from wakeline.projections.contracts.change import Change
+from wakeline.projections.graph.graph import Graph
+from wakeline.projections.graph.segment import Segment, build
+from wakeline.projections.graph.update import Updater
+from wakeline.surfaces.contracts.subject import code_of
+from wakeline.surfaces.session import Session
+
+OWN_OVERLOADS = re.compile(r"Overload(ed implementation| \d)|Function implementation|its implementation signature")
+"""That a function disagrees with its own overloads is no consumer's error."""
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
@@ -29,7 +43,7 @@ def main() -> None:
     parser.add_argument("project", type=Path)
     parser.add_argument("work", type=Path)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--each", type=int, default=5, help="mutants of each kind")
+    parser.add_argument("--count", type=int, default=100, help="mutants, taken from each kind in turn")
     parser.add_argument("--kinds", default="", help="only those whose name matches this")
     args = parser.parse_args()
     root = args.work.resolve() / ("judged" if args.step == "judge" else "verified")
@@ -39,12 +53,9 @@ def main() -> None:
     known = [json.loads(line) for line in verdicts.read_text().splitlines()] if verdicts.exists() else []
     if args.step == "judge":
         with verdicts.open("a") as file:
-            for each in judged(args.language, root, args.seed, args.each, len(known)):
+            for each in judged(args.language, root, args.seed, args.count, len(known)):
                 print(json.dumps(each), file=file, flush=True)
         return
-    identity = ["-c", "user.name=benchmark", "-c", "user.email=benchmark@example.invalid"]
-    for command in (["init", "-q"], ["add", "-A"], [*identity, "commit", "-qm", "Base"]):
-        subprocess.run(["git", *command], cwd=root, check=True)
     score(root, [each for each in known if re.search(args.kinds, each[0]["kind"])])
 
 
@@ -62,7 +73,7 @@ def applied(root: Path, mutant: Mutant) -> Iterator[None]:
         write(saved)
 
 
-def judged(language: str, root: Path, seed: int, each: int, done: int) -> Iterator[tuple[dict, list]]:
+def judged(language: str, root: Path, seed: int, count: int, done: int) -> Iterator[tuple[dict, list]]:
     """Each mutant, with the errors that it adds."""
     files = {str(path.relative_to(root)): path.read_bytes() for path in root.rglob(f"*{SUFFIXES[language]}")}
     judge, restored = judge_of(language, root), []
@@ -73,7 +84,7 @@ def judged(language: str, root: Path, seed: int, each: int, done: int) -> Iterat
     # The project's own errors, such as imports of packages that are not installed, are known by their line's text.
     errors = judge.errors(files, sorted(files))
     lines, messages = {line_of(path, line) for path, line, _ in errors}, {(path, text) for path, _, text in errors}
-    for mutant in islice(mutants(language, files, seed, each), done, None):
+    for mutant in islice(mutants(language, files, seed), done, count):
         with applied(root, mutant):
             near = {path for path, data in files.items() if any(w.encode() in data for w in mutant.words or [""])}
             checked = sorted(path for path in near | mutant.files.keys() if (root / path).exists())
@@ -84,22 +95,34 @@ def judged(language: str, root: Path, seed: int, each: int, done: int) -> Iterat
     judge.process.kill()
 
 
-def score(root: Path, verdicts: list[tuple[dict, list]]) -> None:
-    from wakeline.surfaces.contracts.verify import findings
-    from wakeline.surfaces.session import Session
+def mutated(session: Session, updater: Updater, mutant: Mutant) -> Graph:
+    """The graph that indexing would give. Starting the indexer's worker would cost ten times the rest."""
+    files = {path: file for path, file in session.graph.files.items() if path not in mutant.files}
+    for path, content in mutant.files.items():
+        if content is not None:
+            language = language_of(path)
+            source, facts = pack(content.encode()), pack(extract_source((content.encode(), language.name)))
+            session.log.blobs.put([source, facts])
+            files[path] = IndexedFile(source.hash, facts.hash, language.recipe)
+    records, is_whole = updater.records(session.graph, files, session.progress)
+    return Graph([*([] if is_whole else session.graph.segments), Segment(Path("mutant"), build(records))])
 
+
+def score(root: Path, verdicts: list[tuple[dict, list]]) -> None:
     counts = Counter[str]()
     with Session(root, str(root.parent / "store")) as session:
-        session.refresh()
+        old = code_of(session, session.refresh())
+        updater = Updater(session.log, session.store.log_folder)
         for fields, errors in verdicts:
             mutant = Mutant(**fields)
-            with applied(root, mutant):
-                found = [(each.path, each.line, each.message) for each in session.ask(findings).breaks]
+            change = Change(session.log, old, code_of(session, mutated(session, updater, mutant)))
+            found = [(each.path, each.line, each.message) for each in breaks(change) if not each.doubt]
             first, last = mutant.lines
             errors, found = (
                 [each for each in side if each[0] != mutant.path or not first <= each[1] <= last]
                 for side in (errors, found)
             )
+            errors = [each for each in errors if not OWN_OVERLOADS.search(each[2])]
             is_placed = any(path == at and abs(line - near) <= 3 for path, line, _ in errors for at, near, _ in found)
             counts.update(
                 breaking=bool(errors),

@@ -1,6 +1,6 @@
 """The time that `verify` takes for a one-file change in an indexed git checkout of Django, which it then restores.
 
-    python benchmarks/mutations/speed.py DJANGO STORE
+python benchmarks/mutations/speed.py DJANGO STORE
 """
 
 import resource
@@ -20,7 +20,9 @@ def timed(*words: str) -> tuple[float, float, str]:
         return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
     cpu, start = used(), time.perf_counter()
-    done = subprocess.run(["wakeline", *words, "-C", sys.argv[1], "--store", sys.argv[2]], capture_output=True, text=True)
+    done = subprocess.run(
+        ["wakeline", *words, "-C", sys.argv[1], "--store", sys.argv[2]], capture_output=True, text=True
+    )
     return time.perf_counter() - start, used() - cpu, (done.stdout or done.stderr).splitlines()[-1]
 
 

@@ -75,6 +75,13 @@ class Values:
             if is_later and each.text == local.name.text and not self._dialect.receiver(each):
                 yield each
 
+    def is_as_given(self, name: Node) -> bool:
+        """Whether this is the first mention of a parameter, so that no test can have narrowed it."""
+        local = self.local(name) if name.type in NAMES else None
+        is_parameter = local and local.name.parent and "parameter" in local.name.parent.type
+        has_default = is_parameter and local and local.name.parent and field(local.name.parent, "value")
+        return bool(local and is_parameter and not has_default) and next(self.namesakes(local), None) == name
+
     def uses(self, local: Local) -> Iterator[Node]:
         return (each for each in self.namesakes(local) if self.local(each) == local)
 
@@ -88,9 +95,11 @@ class Values:
         if around is None:
             return
         kind = around.type
-        if kind in dialect.transparent or kind == "literal_element" or (text(field(around, "operator")) == "&" and (
-            kind == "unary_expression"
-        )):
+        if (
+            kind in dialect.transparent
+            or kind == "literal_element"
+            or (text(field(around, "operator")) == "&" and (kind == "unary_expression"))
+        ):
             yield from self.sinks(around, result, hops)
         elif kind == "keyword_argument" or kind.startswith("argument"):
             call = around.parent.parent if kind == "keyword_argument" and around.parent else around.parent
@@ -127,7 +136,8 @@ class Values:
         """What is stored, if this is the left side of an assignment or a key in a literal."""
         whole = place.parent if place.parent and place.parent.type in ("expression_list", "literal_element") else place
         around = whole.parent
-        fields = around and (self._dialect.assignments.get(around.type) or self._dialect.pairs.get(around.type))
+        pairs = self._dialect.pairs if self._dialect.has_block_scope else {}
+        fields = around and (self._dialect.assignments.get(around.type) or pairs.get(around.type))
         if place.type == "shorthand_property_identifier":
             return place
         value = field(around, fields[1]) if around and fields and field(around, fields[0]) == whole else None
@@ -144,7 +154,11 @@ class Values:
         places = children(sides[0]) if sides and sides[0].type == "expression_list" else sides
         for place in places[position : position + 1]:
             function = self.function_around(place)
-            own = [each for each in self._locals_of(function).get(text(place), ()) if each.name == place] if function else []
+            own = (
+                [each for each in self._locals_of(function).get(text(place), ()) if each.name == place]
+                if function
+                else []
+            )
             if place.type in _LISTS:
                 yield Sink(ITERATED, value, place)
             elif place.type == "object_pattern":

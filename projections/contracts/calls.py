@@ -9,7 +9,7 @@ from tree_sitter import Node as Syntax
 from ...kernels import facts
 from ...kernels.contracts.dialect import Call, children, field, text
 from ...kernels.contracts.shapes import KEYWORD_REST, REST, Binding, Shape, bind
-from ...kernels.contracts.terms import ANY, Type
+from ...kernels.contracts.terms import ANY, NOTHING, Term, Type
 from ..graph.graph import Node
 from .change import Change, Site
 from .code import Code, File, is_type
@@ -37,7 +37,7 @@ class Attempt(NamedTuple):
 
 
 def unfit_calls(change: Change) -> Iterator[Finding]:
-    called = [each for each in (*change.reshaped.values(), *change.retyped.values())]
+    called = [*change.reshaped.values(), *change.retyped.values()]
     sites = {(each.path, each.byte): each for each in change.uses(called)}
     for path in change.relinked:
         sites |= {(path, each.byte): each for each in change.sites(path) if _is_redirected(change, each)}
@@ -136,13 +136,19 @@ def _best(file: File, made: Attempt, bounds: dict[int, Type]) -> tuple[Node, Sha
         binding.places[:0] = [None] * min(skipped, len(made.given))
         if _forwards_results(file, made):
             binding = Binding([None], {})
-        problems = {sort: Problem("arguments", f"{made.target.label} {said}") for sort, said in binding.problems.items()}
+        problems = {
+            sort: Problem("arguments", f"{made.target.label} {said}") for sort, said in binding.problems.items()
+        }
         for position, place in enumerate(binding.places) if not problems else ():
             given, wanted = made.given[position], made.types.written(node.path, place.type if place else "")
             is_exact = file.dialect.is_exact or made.call.arguments[position].type in file.dialect.literals
             if given[0].sort == ANY:
                 given, is_exact = bounds.get(position, UNKNOWN), False
-            if place and made.types.clash(file.dialect, given, wanted, is_exact):
+            if place and place.is_optional and file.dialect.is_structural:
+                wanted += (Term(NOTHING),)
+            is_whole = given == made.given[position] and file.values.is_as_given(made.call.arguments[position])
+            cases = [(each,) for each in given] if is_whole else [given]
+            if place and any(made.types.clash(file.dialect, each, wanted, is_exact) for each in cases):
                 said = f"{made.target.label} takes {place.type} for {place.name or 'it'}, and is given {shown(given)}"
                 problems[f"type {position}"] = Problem("arguments", said)
         found.append((node, shape, binding, problems))
@@ -176,7 +182,11 @@ def _awaiting(file: File, made: Attempt, old: Shape, new: Shape) -> Iterator[Pro
     is_awaited = dialect.is_awaited(call)
     if old.is_async and not new.is_async and is_awaited and not dialect.starts_unawaited:
         may_be_awaitable = not new.results or re.search("Await|Future|Task|Coroutine", new.results[0])
-        yield Problem("async", f"{label} is no longer async, and is awaited", "" if not may_be_awaitable or not _returns_call(made) else "it may return something to await")
+        yield Problem(
+            "async",
+            f"{label} is no longer async, and is awaited",
+            "" if not may_be_awaitable or not _returns_call(made) else "it may return something to await",
+        )
     if old.is_async or not new.is_async or is_awaited or new.wrappers:
         return
     sinks = list(file.values.sinks(call))
@@ -231,6 +241,9 @@ def _of_literal(change: Change, site: Site, was: Node, target: Node) -> Iterator
     entries = children(body)
     if entries[0].type == "keyed_element" or entries[-1].type == "base_field_initializer":
         return
-    before, after = (len(code.record(node).parameters or ()) + len(code.lineage(node)[0][1:2]) * site.path.endswith(".go") for code, node in ((change.old, was), (change.new, target)))
+    before, after = (
+        len(code.record(node).parameters or ()) + len(code.bases(node)) * site.path.endswith(".go")
+        for code, node in ((change.old, was), (change.new, target))
+    )
     if before == len(entries) != after:
         yield Problem("arguments", f"{target.label} now has {after} fields, and the literal gives {len(entries)}")

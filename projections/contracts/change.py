@@ -72,7 +72,9 @@ class Change:
         owners = [self.new.owner(node) for node in (*self.reshaped.values(), *(e.new for e in moves if e.new))]
         owners += (self.successor(was) for each in moves if each.old and (was := self.old.owner(each.old)))
         edited = (each for each in self.comparison.changes if each.old and each.new and is_type(each.new))
-        owners += (e.new for e in edited if e.old and e.new and self._bases(self.old, e.old) != self._bases(self.new, e.new))
+        owners += (
+            e.new for e in edited if e.old and e.new and self._bases(self.old, e.old) != self._bases(self.new, e.new)
+        )
         found = {each.address: each for each in owners if each}
         heirs = (each.node for each in implementations(self.new.graph, set(found)) if not each.anonymous_line)
         return found | {each.address: each for each in heirs}
@@ -114,7 +116,11 @@ class Change:
         old, new = was.symbol, now.symbol
         if is_type(now) or now.symbol.kind == "module":
             return (is_type(now) and self.old.text(was) != self.new.text(now)) or old.flags != new.flags
-        return old.flags != new.flags or self.old.text(was) != self.new.text(now) or self.new.file(now.path).dialect.has_overloads
+        return (
+            old.flags != new.flags
+            or self.old.text(was) != self.new.text(now)
+            or self.new.file(now.path).dialect.has_overloads
+        )
 
     @staticmethod
     def _bases(code: Code, type_: Node) -> tuple[list[str], list[str]]:

@@ -18,10 +18,7 @@ def reads(file: File, byte: int, name: str) -> Iterator[Syntax]:
     dialect, start = file.dialect, file.at(byte)
     functions = [each for each in ancestors(start) if each.type in dialect.functions]
     scope = functions[0] if functions else file.root
-    if file.path.endswith(".go"):
-        names = _tagged(file, scope, name)
-    else:
-        names = {name}
+    names = _tagged(file, scope, name) if file.path.endswith(".go") else {name}
     derived = _derived(file, scope, byte)
     for each in descendants(scope):
         source = _source_of(file, each, names)
@@ -36,7 +33,9 @@ def sends(file: File, byte: int, name: str) -> bool | None:
     if re.search(rf"""["'?&{{,]\s*{re.escape(name)}\s*["'=:,}}]""", text(around)):
         return True
     literals = [each for call in calls[:1] for each in descendants(call) if each.type in ("dictionary", "object")]
-    is_spelled = bool(literals) and not re.search(r"\.\.\.|\*\*|(body|json|data)\s*[:=]\s*(JSON\.stringify\()?\w+[,)\s]", text(calls[0]))
+    is_spelled = bool(literals) and not re.search(
+        r"\.\.\.|\*\*|(body|json|data)\s*[:=]\s*(JSON\.stringify\()?\w+[,)\s]", text(calls[0])
+    )
     return False if is_spelled else None
 
 
@@ -53,7 +52,10 @@ def _source_of(file: File, node: Syntax, names: set[str]) -> Syntax | None:
         is_getter = re.fullmatch(r"get\w*|path|opt\w+", text(file.dialect.last_name(around.parent)))
         return around.parent if is_getter and text(node)[0] in "\"'" else None
     if around.type in _PATTERNS and field(around, "value") != node:
-        return next((each for each in ancestors(node) if each.type == "variable_declarator" or each.type in file.dialect.calls), None)
+        return next(
+            (each for each in ancestors(node) if each.type == "variable_declarator" or each.type in file.dialect.calls),
+            None,
+        )
     return None
 
 

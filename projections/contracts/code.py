@@ -10,14 +10,14 @@ from tree_sitter import Node as Syntax
 
 from ...kernels import facts, links
 from ...kernels.contracts.dialect import Dialect, dialect_of
-from ...kernels.contracts.shapes import EITHER, POSITIONAL, Parameter, Shape
+from ...kernels.contracts.shapes import EITHER, FILE, POSITIONAL, Parameter, Shape
 from ...kernels.contracts.values import Values
 from ...kernels.extraction.grammars import parse
 from ...kernels.languages import language_of
 from ...kernels.links import Address, Edge
 from ..graph import parts
 from ..graph.calls import outgoing
-from ..graph.graph import Graph, Node
+from ..graph.graph import Graph, Node, Use
 
 Source = Callable[[str], bytes]
 
@@ -68,7 +68,9 @@ class Code:
         if node.address not in self._shapes:
             is_read = dialect_of(node.path) and node.symbol.kind != "module"
             file = self.file(node.path) if is_read else None
-            self._shapes[node.address] = file.dialect.shape(file.at(node.symbol.name_byte), node.symbol) if file else Shape()
+            self._shapes[node.address] = (
+                file.dialect.shape(file.at(node.symbol.name_byte), node.symbol) if file else Shape()
+            )
         return self._shapes[node.address]
 
     def text(self, node: Node) -> bytes:
@@ -113,12 +115,18 @@ class Code:
         if type_.address not in self._lineages:
             ours, outside = self._lineages[type_.address] = [type_], list[str]()
             for each in ours:
-                for use, address in outgoing(self.graph, each, (facts.INHERITS,)):
+                for use, address in self.bases(each):
                     if (base := address and self.graph.node(address)) and is_type(base):
                         ours += [] if base in ours else [base]
                     else:
                         outside.append(address[1] if address else use.edge.name)
         return self._lineages[type_.address]
+
+    def bases(self, type_: Node) -> list[tuple[Use, Address | None]]:
+        """Those that it names. An interface that it only satisfies has an edge at the type's own name."""
+        found = outgoing(self.graph, type_, (facts.INHERITS,))
+        is_go = type_.path.endswith(".go")
+        return [each for each in found if not is_go or each[0].edge.byte != type_.symbol.name_byte]
 
     def all_members(self, type_: Node) -> dict[str, Node]:
         return {name: node for each in self.lineage(type_)[0][::-1] for name, node in self.members(each).items()}
@@ -131,8 +139,18 @@ class Code:
         near = self.graph.named(symbol.name) if dialect.has_overloads else self.graph.nodes(target.path)
         namesakes = [each for each in near if each.symbol.qualified == symbol.qualified]
         declared = [each for each in namesakes if each.symbol.flags & facts.DECLARATION]
-        chosen = namesakes if dialect.has_overloads else declared or namesakes
+        chosen = declared or namesakes
+        if dialect.has_overloads:
+            chosen = [each for each in namesakes if self._is_beside(each, target)]
+            # C has no overloads, so a prototype that disagrees with the body is only out of date.
+            chosen = [each for each in chosen if each.path.endswith(".c") and each not in declared] or chosen
         return [(each, self.shape(each)) for each in chosen if self.shape(each).parameters is not None]
+
+    def _is_beside(self, other: Node, target: Node) -> bool:
+        if other.path == target.path or target.path.endswith(".java"):
+            return other.path == target.path
+        is_same_language = dialect_of(other.path) and type(dialect_of(other.path)) is type(dialect_of(target.path))
+        return bool(is_same_language) and FILE not in (self.shape(other).visibility, self.shape(target).visibility)
 
     def _constructors(self, type_: Node) -> list[tuple[Node, Shape]]:
         dialect, (ours, outside) = self.file(type_.path).dialect, self.lineage(type_)

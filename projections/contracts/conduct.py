@@ -71,7 +71,10 @@ def _effects(code: Code, node: Node, edges: list[Edge]) -> Iterator[tuple[str, s
     for edge in edges:
         at, name = code.address(node.path, edge) or ("", "")
         if edge.kind == links.UNRESOLVED_CALL:
-            patterns, name = file.dialect.effects_by_name, "".join(text(file.dialect.mention(file.at(edge.byte))).split())
+            patterns, name = (
+                file.dialect.effects_by_name,
+                "".join(text(file.dialect.mention(file.at(edge.byte))).split()),
+            )
             if (receiver := file.dialect.receiver(file.at(edge.byte))) and name == edge.name:
                 name = f"{text(receiver)}.{name}"
         elif at or edge.kind not in (facts.CALLS, facts.REFERS):

@@ -35,5 +35,7 @@ class Contract(NamedTuple):
 
 def derived(types: Types, nodes: list[Node]) -> Contract:
     code = types.code
-    routes = [Served(each, request_of(types, each), response_of(types, each)) for each in routes_reaching(code.graph, nodes)]
+    routes = [
+        Served(each, request_of(types, each), response_of(types, each)) for each in routes_reaching(code.graph, nodes)
+    ]
     return Contract(nodes, code.shape(nodes[0]).visibility, conduct(code, nodes), routes)

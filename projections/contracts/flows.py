@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
 from tree_sitter import Node as Syntax
 
 from ...kernels import facts, links
 from ...kernels.contracts import terms as t
 from ...kernels.contracts import values as v
 from ...kernels.contracts.dialect import field, text
-from ...kernels.contracts.shapes import bind
+from ...kernels.contracts.shapes import KEYWORD, bind
 from ...kernels.contracts.terms import Term, Type
 from ...kernels.contracts.values import Sink
 from ..graph.graph import Node
@@ -62,7 +63,10 @@ def _has_lost(change: Change, type_: Node) -> bool:
     was = change.predecessor(type_)
     if was is None:
         return False
-    lineages = [{each.symbol.name for each in code.lineage(node)[0][1:]} for code, node in ((change.old, was), (change.new, type_))]
+    lineages = [
+        {each.symbol.name for each in code.lineage(node)[0][1:]}
+        for code, node in ((change.old, was), (change.new, type_))
+    ]
     return change.new.file(type_.path).dialect.is_structural or bool(lineages[0] - lineages[1])
 
 
@@ -97,9 +101,10 @@ def _instances(change: Change, site: Site, type_: Node) -> Iterator[tuple[str, S
 def _of_value(change: Change, site: Site, was: Node, target: Node, value: Syntax, result: int) -> Iterator[Finding]:
     file = change.new.file(site.path)
     old, new = change.old_types.held_by(was, result), change.types.held_by(target, result)
-    if shown(old) == shown(new) or (len(change.old.shape(was).results) > 1 and (
-        len(change.old.shape(was).results) != len(change.new.shape(target).results)
-    )):
+    if shown(old) == shown(new) or (
+        len(change.old.shape(was).results) > 1
+        and (len(change.old.shape(was).results) != len(change.new.shape(target).results))
+    ):
         return
     if file.dialect.is_awaited(value) and value.parent:
         old, new = (each[0].element or UNKNOWN if each[0].sort == t.PROMISE else each for each in (old, new))
@@ -127,8 +132,9 @@ def _followed(
         wanted = change.types.of(path, field(asserted, "operand", "value") if asserted else None)
         if wanted[0].sort == t.OURS and _newly_clash(change, path, old, new, wanted):
             yield _unfit_instance(change, path, value, source, new, wanted)
-    for sink in change.new.file(path).values.sinks(value, result):
-        wanted = _wanted(change.types, path, sink)
+    origin = path
+    for path, sink in _sinks(change, origin, value, result):
+        wanted = wanted_by(change.types, path, sink)
         if is_instance:
             if _newly_clash(change, path, old, new, wanted):
                 yield _unfit_instance(change, path, sink.value, source, new, wanted)
@@ -143,9 +149,28 @@ def _followed(
             return
 
 
+def _sinks(change: Change, path: str, value: Syntax, result: int) -> Iterator[tuple[str, Sink]]:
+    """A variable of a module that takes its type from the value passes it on to its own uses."""
+    for sink in change.new.file(path).values.sinks(value, result):
+        nodes = change.new.graph.nodes(path) if sink.kind == v.STORED else []
+        variables = [
+            each for each in nodes[1:] if each.symbol.name_byte == sink.other.start_byte and not each.symbol.parent
+        ]
+        if not variables:
+            yield path, sink
+        for use in change.uses(variables):
+            file = change.new.file(use.path)
+            yield from ((use.path, each) for each in file.values.sinks(file.dialect.mention(file.at(use.byte))))
+
+
 def _newly_clash(change: Change, path: str, old: Type, new: Type, wanted: Type) -> bool:
     dialect = change.new.file(path).dialect
-    return change.types.clash(dialect, new, wanted) and not change.old_types.clash(dialect, old, wanted, old != UNKNOWN)
+    if not change.types.clash(dialect, new, wanted):
+        return False
+    nodes = (each.address and change.new.graph.node(each.address) for each in wanted)
+    olds = (node and change.predecessor(node) for node in nodes)
+    before = tuple(replace(each, address=was.address) if was else each for each, was in zip(wanted, olds, strict=True))
+    return not change.old_types.clash(dialect, old, before)
 
 
 def _unfit_instance(change: Change, path: str, at: Syntax, type_: Node, given: Type, wanted: Type) -> Finding:
@@ -154,7 +179,7 @@ def _unfit_instance(change: Change, path: str, at: Syntax, type_: Node, given: T
     return change.finding("unimplemented" if lacking else "type", path, at.start_byte, type_, message)
 
 
-def _wanted(types: Types, path: str, sink: Sink) -> Type:
+def wanted_by(types: Types, path: str, sink: Sink) -> Type:
     """The type that is declared for where a value goes."""
     code, dialect = types.code, types.code.file(path).dialect
     if sink.kind == v.PASSED and (callee := code.named_by(path, sink.other)):
@@ -173,7 +198,7 @@ def _wanted(types: Types, path: str, sink: Sink) -> Type:
         return types.written(path, dialect.type_text(sink.other))
     if sink.kind == v.LISTED:
         return types.of(path, sink.other)[0].element or UNKNOWN
-    if sink.kind == v.STORED:
+    if sink.kind == v.STORED and (dialect.has_block_scope or not sink.other.parent or sink.other.parent.type != "pair"):
         place = sink.other.named_children[0] if sink.other.type == "literal_element" else sink.other
         target, local = code.named_by(path, place), code.file(path).values.local(place)
         if target and (sink.other == sink.value or not local):
@@ -182,7 +207,9 @@ def _wanted(types: Types, path: str, sink: Sink) -> Type:
     if sink.kind == v.COMBINED and dialect.has_block_scope:
         other = types.of(path, sink.other) if sink.other != sink.value.parent else (Term(t.NUMBER),)
         is_loose = dialect.converts and (other[0].sort in (t.NOTHING, t.TEXT) and "=" not in text(sink.value.parent))
-        return UNKNOWN if is_loose or other[0].sort == t.NOTHING or (not other[0].name and not dialect.converts) else other
+        return (
+            UNKNOWN if is_loose or other[0].sort == t.NOTHING or (not other[0].name and not dialect.converts) else other
+        )
     return (Term(t.BOOLEAN),) if sink.kind == v.TESTED and not dialect.has_truthiness else UNKNOWN
 
 
@@ -204,7 +231,9 @@ def _misuse(change: Change, path: str, sink: Sink, old: Type, new: Type) -> str:
     if sink.kind == v.COMBINED:
         operator = text(field(sink.value.parent, "operator", "operators")) if sink.value.parent else ""
         is_lenient = operator in ("==", "!=", "is", "is not", "in", "not in") and not dialect.has_block_scope
-        is_lenient |= dialect.converts and (operator in ("??", "instanceof") or text(sink.other) in ("null", "undefined"))
+        is_lenient |= dialect.converts and (
+            operator in ("??", "instanceof") or text(sink.other) in ("null", "undefined")
+        )
         is_lenient |= dialect.converts and dialect.has_block_scope and operator in ("+", "+=")
         return "" if is_lenient or (text(sink.other) == "nil" and sorts.isdisjoint(t.SCALARS)) else "it is an operand"
     if sink.kind == v.PASSED:
@@ -223,17 +252,38 @@ def _of_callback(change: Change, site: Site, was: Node, target: Node, mention: S
     file, old, new = change.new.file(site.path), change.old.shape(was), change.new.shape(target)
     if old.parameters is None:
         if was.symbol.kind == "property" and not new.wrappers and not site.is_edited:
-            yield change.finding("type", site.path, site.byte, target, f"{target.label} is now a method, and is not called")
+            yield change.finding(
+                "type", site.path, site.byte, target, f"{target.label} is now a method, and is not called"
+            )
         return
-    needed = [sum(each.is_required for each in shape.parameters or ()) for shape in (old, new)]
-    is_other = erased(old) != erased(new) if not file.dialect.converts else needed[1] > needed[0]
-    sinks = [each for each in file.values.sinks(mention) if each.kind in (v.PASSED, v.STORED, v.DECLARED, v.RETURNED, v.LISTED)]
+    dialect, types = file.dialect, change.types
+    calls = ["" for each in old.parameters if each.is_required and each.passing != KEYWORD]
+    problems = bind(new.parameters or (), calls).problems.keys() - bind(old.parameters, calls).problems.keys()
+    is_misbound = bool(problems - {"surplus"} if dialect.is_structural else problems)
+    pairs = zip((each.type for each in old.parameters), (each.type for each in new.parameters or ()), strict=False)
+    is_retyped = any(
+        types.clash(dialect, change.old_types.written(was.path, one), types.written(target.path, other), False)
+        for one, other in (*pairs, *zip(old.results, new.results, strict=False))
+        if one != other and one not in ("void", "None")
+    )
+    is_other = is_misbound or is_retyped if dialect.converts else erased(old) != erased(new)
+    sinks = [
+        each
+        for each in file.values.sinks(mention)
+        if each.kind in (v.PASSED, v.STORED, v.DECLARED, v.RETURNED, v.LISTED)
+    ]
     if not is_other or not sinks or new.wrappers or not change.is_untouched(site.path, site.byte):
         return
     # The type that it is handed on as may have changed with it.
     others = (each for each in change.reshaped.values() if each != target)
-    is_alone = not any(is_type(each) or "func(" in each.symbol.signature or "=>" in each.symbol.signature for each in others)
-    is_typed = not file.dialect.converts or _wanted(change.types, site.path, sinks[0])[0].sort == t.FUNCTION
+    is_alone = not any(
+        is_type(each) or "func(" in each.symbol.signature or "=>" in each.symbol.signature for each in others
+    )
+    is_typed = (
+        not dialect.converts
+        or (is_misbound and not dialect.is_structural)
+        or wanted_by(change.types, site.path, sinks[0])[0].sort == t.FUNCTION
+    )
     doubt = "" if is_alone and is_typed else "it depends on how it is called there"
     message = f"{target.label} has another signature, and is handed on as before"
     yield change.finding("arguments", site.path, site.byte, target, message, doubt)

@@ -2,13 +2,17 @@
 
 from collections.abc import Iterator
 
+from tree_sitter import Node as Syntax
+
 from ...kernels import facts, links
-from ...kernels.contracts.dialect import children, field, text
+from ...kernels.contracts.dialect import children, descendants, field, text
 from ...kernels.contracts.shapes import KEYWORD, KEYWORD_REST, REST, Shape, bind
+from ...kernels.contracts.terms import NOTHING
 from ..graph.graph import Node
 from .change import Change
 from .code import Code
 from .findings import Finding
+from .flows import wanted_by
 from .types import Types
 
 
@@ -34,23 +38,35 @@ def unimplemented(change: Change) -> Iterator[Finding]:
 
 
 def incomplete_literals(change: Change) -> Iterator[Finding]:
-    """TypeScript's object literals, which are known by the keys that lead to an interface's members."""
+    """TypeScript's object literals that go where an interface is wanted, and lack what it newly requires."""
     for type_ in change.retyped.values():
         was = change.predecessor(type_)
-        if not was or type_.symbol.kind not in ("interface", "type") or not type_.path.endswith(("ts", "tsx")):
+        if not was or type_.symbol.kind != "interface" or not type_.path.endswith(("ts", "tsx")):
             continue
         before, now = _required(change.old, was), _required(change.new, type_)
-        added = [now[name] for name in now.keys() - before.keys()]
-        for site in change.uses(change.new.members(type_).values()) if added else ():
-            key = change.new.file(site.path).at(site.byte)
-            entry = key.parent if key.parent and key.parent.type in ("pair", "method_definition") else key
-            if entry.parent and entry.parent.type == "object" and field(entry, "value") != key:
-                entries = children(entry.parent)
-                keys = {text(field(each, "key", "name") or each) for each in entries}
-                is_whole = keys >= before.keys() and all(each.type != "spread_element" for each in entries)
-                for member in (each for each in added if is_whole and each.symbol.name not in keys):
-                    message = f"the literal lacks {member.label}, which is now required"
-                    yield change.finding("unimplemented", site.path, entry.parent.start_byte, member, message)
+        added = [now[name] for name in sorted(now.keys() - before.keys())]
+        for path, literal in _literals(change, type_) if added else ():
+            entries = children(literal)
+            keys = {text(field(each, "key", "name") or each).strip("\"'") for each in entries}
+            is_whole = keys >= before.keys() and all(each.type != "spread_element" for each in entries)
+            for member in (each for each in added if is_whole and each.symbol.name not in keys):
+                message = f"the literal lacks {member.label}, which is now required"
+                yield change.finding("unimplemented", path, literal.start_byte, member, message)
+
+
+def _literals(change: Change, interface: Node) -> Iterator[tuple[str, Syntax]]:
+    """They are in the files that name it, or that use something whose declaration does."""
+    graph = change.new.graph
+    holders = [use.holder for _, use in graph.uses_of({interface.address})]
+    declared = {each.address for each in holders if interface.symbol.name in each.symbol.signature}
+    paths = {each.path for each in holders} | {use.holder.path for _, use in graph.uses_of(declared)}
+    for path in sorted(paths):
+        file = change.new.file(path)
+        for literal in (each for each in descendants(file.root) if each.type == "object"):
+            for sink in file.values.sinks(literal):
+                wanted = {each.address for each in wanted_by(change.types, path, sink) if each.sort != NOTHING}
+                if wanted == {interface.address}:
+                    yield path, literal
 
 
 def unfit_overrides(change: Change) -> Iterator[Finding]:
@@ -60,7 +76,12 @@ def unfit_overrides(change: Change) -> Iterator[Finding]:
         was = change.predecessor(base)
         for _, use in change.old.graph.uses_of({was.address}) if was else ():
             heir = change.successor(use.holder) if use.edge.kind == links.OVERRIDES else None
-            if not was or not heir or heir.symbol.name != base.symbol.name or heir.symbol.name in ("__init__", "__new__"):
+            if (
+                not was
+                or not heir
+                or heir.symbol.name != base.symbol.name
+                or heir.symbol.name in ("__init__", "__new__")
+            ):
                 continue
             reason = _mismatch(change.types, base, heir)
             if reason and not _mismatch(change.old_types, was, use.holder):
@@ -77,11 +98,11 @@ def _lacking(code: Code, type_: Node) -> dict[str, Node]:
     if code.shape(type_).is_abstract or type_.symbol.kind == "type":
         return {}
     members = [(name, member) for each in ours for name, member in code.members(each).items()]
-    is_nearest = {name: member for name, member in reversed(members)}
+    nearest = dict(reversed(members))
     supplied = {
         name
         for name, member in members
-        if not code.shape(member).is_abstract and (dialect.has_block_scope or is_nearest[name] == member)
+        if not code.shape(member).is_abstract and (dialect.has_block_scope or nearest[name] == member)
     }
     return {
         name: member

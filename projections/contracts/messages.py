@@ -63,14 +63,18 @@ def request_of(types: Types, route: BoundRoute) -> Fields:
     for path, function in _functions(types, route):
         dialect, source, listed = types.code.file(path).dialect, text(function), field(function, "parameters")
         for each in dialect.parameters(listed) if listed else ():
-            is_injected = not each.type or _INJECTED.search(each.type) or f"{each.name}: {each.type} = Depends" in source
+            is_injected = (
+                not each.type or _INJECTED.search(each.type) or f"{each.name}: {each.type} = Depends" in source
+            )
             if not is_injected and not reader.of_type(_unwrapped(types, path, each.type), "", DEPTH_MAX):
                 is_plain = any(term.sort in t.SCALARS for term in types.written(path, each.type))
                 if is_plain and not re.search(rf"\b{re.escape(each.name)}\b", route.url):
                     names[each.name] = each.is_required and path.endswith(".py")
         aliases = re.findall(rf"(\w+) = (?:await )?{_REQUEST_PART}(?:\(\))?\s*(?:;|$|or )", source, re.MULTILINE)
         part = "(?:" + "|".join([_REQUEST_PART, *(rf"\b{each}" for each in aliases)]) + ")"
-        names |= dict.fromkeys(re.findall(rf"""{part}(?:\.get(?:list)?\(["']|\.(?=\w+\b[^(]))([\w-]+)""", source), False)
+        names |= dict.fromkeys(
+            re.findall(rf"""{part}(?:\.get(?:list)?\(["']|\.(?=\w+\b[^(]))([\w-]+)""", source), False
+        )
         names |= dict.fromkeys(re.findall(rf"""{part}\[["']([\w-]+)""", source), path.endswith(".py"))
         for pattern in re.findall(rf"\{{([^{{}}]*)\}}\s*=\s*{part}", source):
             names |= dict.fromkeys(re.findall(r"(?:^|,)\s*(\w+)", pattern), False)
@@ -85,7 +89,11 @@ def wire_name(types: Types, member: Node) -> str | None:
     """What a field is called in JSON, if it is sent at all."""
     renamed = _WIRE_NAME.search(f"{member.symbol.signature} {types.code.text(member).decode(errors='replace')}")
     name, shape = renamed[1] if renamed else member.symbol.name, types.code.shape(member)
-    is_hidden = name in ("-", "model_config") or name[0] == "_" or (member.path.endswith(".go") and shape.visibility != "public")
+    is_hidden = (
+        name in ("-", "model_config")
+        or name[0] == "_"
+        or (member.path.endswith(".go") and shape.visibility != "public")
+    )
     return None if member.symbol.kind != "field" or shape.is_static or is_hidden else name
 
 
@@ -138,7 +146,9 @@ class _Reader:
                 self.of_value(path, each, prefix, depth)
             elif is_own and not path.endswith(".go") and (each.type == "return_statement" or each == body):
                 is_block = each.type.endswith(("block", "statement"))
-                value = next(iter(children(each)), None) if each.type == "return_statement" else None if is_block else each
+                value = (
+                    next(iter(children(each)), None) if each.type == "return_statement" else None if is_block else each
+                )
                 self.of_value(path, value, prefix, depth)
 
     def of_value(self, path: str, value: Syntax | None, prefix: str, depth: int) -> None:

@@ -1,16 +1,18 @@
 """Names that led somewhere and no longer do, or lead to what may no longer be seen from there."""
 
 import builtins
+import re
 from collections.abc import Iterator
 from functools import cache, cached_property
 from posixpath import dirname
 
 from ...kernels import facts
 from ...kernels.contracts import shapes
+from ...kernels.contracts.dialect import text
 from ...kernels.languages import all_languages, language_of
 from ...kernels.resolution.project import Project
 from ...kernels.resolution.resolver import Resolver
-from ...kernels.resolution.values import Module, Nominal, Super, members
+from ...kernels.resolution.values import External, Module, Nominal, Super, members
 from ..graph.graph import Node
 from ..graph.hierarchy import implementations
 from ..graph.linking import Linking, Units
@@ -28,7 +30,11 @@ def lost_names(change: Change) -> Iterator[Finding]:
 def hidden_names(change: Change) -> Iterator[Finding]:
     narrowed = [node for node in change.reshaped.values() if change.new.shape(node).visibility != shapes.PUBLIC]
     owners = [change.new.owner(node) for node in narrowed if node.symbol.kind == "constructor"]
-    constructors = {owner.address: node for owner, node in zip(owners, (n for n in narrowed if n.symbol.kind == "constructor"), strict=True) if owner}
+    constructors = {
+        owner.address: node
+        for owner, node in zip(owners, (n for n in narrowed if n.symbol.kind == "constructor"), strict=True)
+        if owner
+    }
     for site in change.uses([*narrowed, *filter(None, owners)]):
         is_made = site.target and site.edge and site.edge.kind == facts.CALLS and site.target.address in constructors
         target = constructors[site.target.address] if site.target and is_made else site.target
@@ -50,7 +56,10 @@ def fate(change: Change, was: Node) -> tuple[str, str]:
         return "moved", f"{label} is now {now.path}::{now.label}"
     before, after = change.old.shape(was), change.new.shape(now)
     if before.visibility != after.visibility:
-        return "visibility", f"{label} is now {after.visibility}" + " to its file" * (after.visibility == shapes.FILE)
+        return (
+            "visibility",
+            f"{label} is now {'private to its file' if after.visibility == shapes.FILE else after.visibility}",
+        )
     if before.is_static != after.is_static:
         return "moved", f"{label} is {'now' if after.is_static else 'no longer'} static"
     return "removed", f"{label} is no longer {'inherited' if change.new.owner(now) else 'exported or imported'} here"
@@ -68,13 +77,15 @@ class _Losses:
         change, was = self._change, site.old_target
         is_guess = site.old_edge is None
         was = self._gone.get(site.name) if is_guess else was
-        if was is None or (site.target and not self._lost_default(site, was)):
+        if was is None:
             return None
+        if site.target and not self._lost_default(site, was):
+            return None if is_guess else self._lost_in_union(site)
         if was.path in change.comparison.unknown or not self._is_lost(site, was):
             return None
         file = change.new.file(site.path)
         name = file.at(site.byte)
-        receivers = self._receivers(site) if file.dialect.receiver(name) else None
+        receivers = self._receivers(site, was) if file.dialect.receiver(name) else None
         owner = change.old.owner(was)
         if is_guess and not self._is_meant(site, was, receivers):
             return None
@@ -92,6 +103,34 @@ class _Losses:
         if receivers and owner and change.successor(was) and change.successor(owner) not in receivers:
             message = f"{receivers[0].label} has no {site.name}" if kind == "removed" else message
         return change.finding(kind, site.path, site.byte, was, message, doubt)
+
+    def _lost_in_union(self, site: Site) -> Finding | None:
+        """A member that all of a receiver's types had, and that only some still have."""
+        change = self._change
+        if site.name not in self._lost_members or site.is_edited:
+            return None
+        file = change.new.file(site.path)
+        receiver = file.dialect.receiver(file.at(site.byte))
+        receivers = self._receivers(site, site.target) if receiver and site.target else []
+        before = [
+            (was := change.predecessor(each)) and change.old.all_members(was).get(site.name) for each in receivers
+        ]
+        for each, member in zip(receivers, before, strict=True) if len(receivers) > 1 and all(before) else ():
+            if member and site.name not in change.new.all_members(each):
+                start, held = change.new.holder_at(site.path, site.byte).symbol.start_byte, re.escape(text(receiver))
+                tests = rf"isinstance\({held}|{held} instanceof|switch \({held}\b|{held}\.\w+ [=!]=|\bis\w+\({held}\)"
+                is_tested = re.search(tests, file.source[start : site.byte].decode(errors="replace"))
+                doubt = "a test may rule that type out" if is_tested else self._may_supply(each, site.name)
+                return change.finding(
+                    "removed", site.path, site.byte, member, f"{each.label} has no {site.name}", doubt
+                )
+        return None
+
+    @cached_property
+    def _lost_members(self) -> set[str]:
+        change = self._change
+        pairs = ((was, now) for now in change.retyped.values() if (was := change.predecessor(now)))
+        return {name for was, now in pairs for name in change.old.all_members(was).keys() - change.new.all_members(now)}
 
     def _lost_default(self, site: Site, was: Node) -> bool:
         """The import of a default that is gone leads to its module."""
@@ -128,7 +167,9 @@ class _Losses:
         """A call that fits no overload is unresolved too, and is judged by its arguments."""
         now, change = self._change.successor(was), self._change
         is_same = now and (now.label, change.new.shape(now).visibility) == (was.label, change.old.shape(was).visibility)
-        return bool(now and is_same and now.address in change.reshaped and change.new.file(now.path).dialect.has_overloads)
+        return bool(
+            now and is_same and now.address in change.reshaped and change.new.file(now.path).dialect.has_overloads
+        )
 
     def _is_meant(self, site: Site, was: Node, receivers: list[Node] | None) -> bool:
         """Whether new code, which has no past to go by, plainly names what is gone."""
@@ -165,7 +206,7 @@ class _Losses:
         before = self._change.predecessor(type_)
         return bool(before and member.symbol.name in self._change.old.members(before))
 
-    def _receivers(self, site: Site) -> list[Node]:
+    def _receivers(self, site: Site, was: Node) -> list[Node]:
         """The types or modules that a member is looked for in. Empty unless the resolver knows them all."""
         if site.path not in self._linking.paths:
             return self._former_receivers(site)
@@ -180,8 +221,9 @@ class _Losses:
         for value in members(self._resolver(language.name).value(unit, operands[0])):
             value = value.receiver if isinstance(value, Super) else value
             entity = value.entity if isinstance(value, Nominal | Module) else None
-            if isinstance(value, Module) and entity is None:
-                found += self._change.new.graph.nodes(site.old_target.path)[:1] if site.old_target else []
+            if entity is None and not isinstance(value, External) and not self._change.old.owner(was):
+                # A package, which has no node. The symbol's file stands for it, or if that is gone the user's own.
+                found += (self._change.new.graph.nodes(was.path) or self._change.new.graph.nodes(site.path))[:1]
             elif entity and (node := self._change.new.graph.node((entity.unit.path, entity.key))):
                 found.append(node)
             elif not (entity and (entity.unit.external or entity.flags & facts.UNLISTED)):

@@ -21,7 +21,13 @@ DEPTH_MAX = 6
 UNKNOWN: Type = (Term(t.ANY),)
 
 _RECEIVERS = ("self", "this")
-_CASTS = ("as_expression", "type_assertion_expression", "cast_expression", "composite_literal", "type_conversion_expression")
+_CASTS = (
+    "as_expression",
+    "type_assertion_expression",
+    "cast_expression",
+    "composite_literal",
+    "type_conversion_expression",
+)
 _BUILT_IN_RESULTS = {"len": "int", "str": "str", "repr": "str", "int": "int", "string": "string", "list": "list"}
 _COMPARISONS = ("==", "!=", "===", "!==", "<", ">", "<=", ">=", "!", "instanceof")
 
@@ -77,7 +83,8 @@ class Types:
             return self.instance(owner) if (owner := self.code.owner(holder)) else UNKNOWN
         if kind in NAMES and (local := file.values.local(expression)):
             if local.type:
-                return self.written(path, dialect.type_text(local.type))
+                is_optional = local.name.parent and local.name.parent.type == "optional_parameter"
+                return self.written(path, dialect.type_text(local.type) + " | undefined" * bool(is_optional))
             found = self.of(path, local.value, local.result, depth - 1)
             return UNKNOWN if found[0].sort == t.NOTHING else found
         if kind in dialect.calls or kind in dialect.members or kind in NAMES:
@@ -99,7 +106,9 @@ class Types:
         """Whether a type has it by its members alone."""
         is_structural = self.code.file(node.path).dialect.is_structural
         if node.symbol.kind == "class":
-            return self.code.shape(node).is_abstract if node.path.endswith((".py", ".pyi")) else node.path.endswith("ts")
+            return (
+                self.code.shape(node).is_abstract if node.path.endswith((".py", ".pyi")) else node.path.endswith("ts")
+            )
         return node.symbol.kind == "interface" and is_structural
 
     def _of_named(self, path: str, expression: Syntax, result: int, depth: int) -> Type:
@@ -133,9 +142,13 @@ class Types:
 
     def _of_type(self, node: Node, term: Term, depth: int) -> Type:
         file, kind = self.code.file(node.path), node.symbol.kind
-        if kind in facts.TYPE_KINDS or (kind == "type" and not file.dialect.converts and "=" not in node.symbol.signature):
+        if kind in facts.TYPE_KINDS or (
+            kind == "type" and not file.dialect.converts and "=" not in node.symbol.signature
+        ):
             underlying = self.written(node.path, "".join(self.code.shape(node).results[:1]), depth - 1)
-            return (Term(t.OURS, node.symbol.name, underlying if kind == "type" else (), term.is_pointer, node.address),)
+            return (
+                Term(t.OURS, node.symbol.name, underlying if kind == "type" else (), term.is_pointer, node.address),
+            )
         value = field(file.dialect.declaration(file.at(node.symbol.name_byte)), "right")
         written = "".join(self.code.shape(node).results[:1]) if kind == "type" else file.dialect.type_text(value)
         return self.written(node.path, written, depth - 1)
@@ -172,7 +185,12 @@ class Types:
             is_pair = sorts == {t.LIST, t.TUPLE} and dialect.is_structural
             is_count = (given.sort, wanted.sort) == (t.BOOLEAN, t.NUMBER) and not dialect.has_block_scope
             return is_iterable or is_object or is_pair or is_count
-        if is_strict and given.name and wanted.name and (given.name, given.is_pointer) != (wanted.name, wanted.is_pointer):
+        if (
+            is_strict
+            and given.name
+            and wanted.name
+            and (given.name, given.is_pointer) != (wanted.name, wanted.is_pointer)
+        ):
             return False
         return not self.clash(dialect, given.element, wanted.element, False)
 
@@ -209,7 +227,11 @@ class Types:
         if wanted.sort in (t.OUTSIDE, t.OBJECT):
             return True
         if not dialect.converts:
-            return wanted.sort not in t.SCALARS and bool(given.element) and not self.clash(dialect, given.element, (wanted,))
+            return (
+                wanted.sort not in t.SCALARS
+                and bool(given.element)
+                and not self.clash(dialect, given.element, (wanted,))
+            )
         if wanted.sort in t.SCALARS or wanted.sort == t.LIST:
             bases = {dialect.plain_types.get(name.rpartition(".")[2]) for name in outside}
             return wanted.sort in bases or own.symbol.kind == "enum" or any("Enum" in name for name in outside)

@@ -46,8 +46,12 @@ def broken_rules(subject: Subject) -> Iterator[Finding]:
     book += rulebook.committed(tree, subject.base) if subject.base else []
     book = [rule for rule in dict.fromkeys(book) if rule.binds(session.actor)]
     versions, graph = Versions(session.log, parses_here=False), subject.change.new.graph
-    for each in rulebook.new_violations(book, subject.edits, tree, session.log, versions, lambda: graph) if book else ():
-        around = [node for node in graph.nodes(each.path) if node.symbol.first_line <= each.line <= node.symbol.end_line]
+    for each in (
+        rulebook.new_violations(book, subject.edits, tree, session.log, versions, lambda: graph) if book else ()
+    ):
+        around = [
+            node for node in graph.nodes(each.path) if node.symbol.first_line <= each.line <= node.symbol.end_line
+        ]
         symbol, message = around[-1].label if around else "<module>", f"{each.message} (rule {each.rule})"
         content = next((digest(edit.after or b"").hex() for edit in subject.edits if edit.path == each.path), "")
         # Every edit of a frozen file has the same message, and accepting one must not accept the next.

@@ -50,7 +50,13 @@ def as_markdown(verdict: Verdict) -> list[str]:
     accepted = [(each, f"; accepted by {decision}") for each, decision in verdict.accepted]
     groups = {"Breaks": [(e, "") for e in verdict.breaks], "Possible": [(e, "") for e in verdict.possible]}
     for title, listed in (groups | {"Accepted": accepted}).items():
-        lines += ["", f"### {title}", "", "| Repository | Place | Symbol | Kind | Why |", "|---|---|---|---|---|"] * bool(listed)
+        lines += [
+            "",
+            f"### {title}",
+            "",
+            "| Repository | Place | Symbol | Kind | Why |",
+            "|---|---|---|---|---|",
+        ] * bool(listed)
         for each, more in listed:
             cells = (each.repo, f"{each.path}:{each.line}", each.symbol, each.kind, _said(_row(each)) + more)
             lines.append(f"| {' | '.join(map(_inert, cells))} |")

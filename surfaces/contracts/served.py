@@ -39,7 +39,9 @@ def _place(use: Consumer) -> tuple[str, str, int]:
 def _of_route(change: Change, use: Consumer, route: BoundRoute) -> Iterator[Finding]:
     handler = route.handler and change.successor(route.handler)
     moved = next((each for each in routes(change.new.graph) if handler and each.handler == handler), None)
-    message = f"{route.method} {route.url} " + (f"is now {moved.method} {moved.url}" if moved else "is no longer served")
+    message = f"{route.method} {route.url} " + (
+        f"is now {moved.method} {moved.url}" if moved else "is no longer served"
+    )
     yield _finding("route", use, use.line, moved or route, message)
 
 
@@ -52,7 +54,10 @@ def _of_fields(change: Change, use: Consumer, was: BoundRoute, now: BoundRoute) 
         if parent and parent not in after.names:
             continue
         is_known = after.is_complete and (not parent or any(each.startswith(f"{parent}.") for each in after.names))
-        doubt = "the response has that name elsewhere" * ((last in kept and bool(parent)) or (last in kept and last in {e.rpartition(".")[2] for e in before.names if e != dropped}))
+        doubt = "the response has that name elsewhere" * (
+            (last in kept and bool(parent))
+            or (last in kept and last in {e.rpartition(".")[2] for e in before.names if e != dropped})
+        )
         doubt = doubt if is_known else "a part of the response is now computed"
         for read in clients.reads(file, use.edge.byte, last):
             yield _finding("response-field", use, line_of(read), now, f"{name} no longer returns {dropped}", doubt)
@@ -61,7 +66,9 @@ def _of_fields(change: Change, use: Consumer, was: BoundRoute, now: BoundRoute) 
         if is_required and not needed.get(field) and "." not in field:
             is_sent = clients.sends(file, use.edge.byte, field)
             doubt = "the request's body is computed" * (is_sent is None)
-            yield from [_finding("request-field", use, use.line, now, f"{name} now needs {field}", doubt)] * (not is_sent)
+            yield from [_finding("request-field", use, use.line, now, f"{name} now needs {field}", doubt)] * (
+                not is_sent
+            )
 
 
 def _finding(kind: str, use: Consumer, line: int, route: BoundRoute, message: str, doubt: str = "") -> Finding:

@@ -54,8 +54,12 @@ def subject_of(session: Session, base: str | None, patch: bytes | None) -> Subje
         else:
             edits = changes_of_diff(tree, start, False)
             old, new = _with(session, {each.path: each.before for each in edits}), session.graph
-    change = Change(session.log, *(Code(graph, partial(_source, session, graph)) for graph in (old, new)))
+    change = Change(session.log, code_of(session, old), code_of(session, new))
     return Subject(session, change, start, head, edits, [])
+
+
+def code_of(session: Session, graph: Graph) -> Code:
+    return Code(graph, partial(_source, session, graph))
 
 
 def _with(session: Session, contents: dict[str, bytes | None]) -> Graph:
@@ -71,7 +75,9 @@ def _with(session: Session, contents: dict[str, bytes | None]) -> Graph:
             if content is not None and len(content) <= settings.max_file_bytes:
                 sources[path] = pack_source(content, as_utf8(content))[0], language
     named = {path: facts_name(source.blob.hash, language.recipe) for path, (source, language) in sources.items()}
-    known = {path: blobs.named(facts_name(source.hash, language.recipe)) for path, (source, language) in sources.items()}
+    known = {
+        path: blobs.named(facts_name(source.hash, language.recipe)) for path, (source, language) in sources.items()
+    }
     lacking = [each for path, each in sources.items() if not blobs.has(known[path] or blobs.named(named[path]) or b"?")]
     if lacking:
         if not session.log.writable:

@@ -63,7 +63,9 @@ def findings(session: Session, base: str | None = None, patch: bytes | None = No
         else:
             (verdict.possible if each.doubt else verdict.breaks).append(each)
     verdict.advice = [row for adviser in ADVISERS for row in adviser(subject)]
-    verdict.notes = list(dict.fromkeys([*subject.notes, *uncompared(subject.change.comparison.unknown), *_unread(subject)]))
+    verdict.notes = list(
+        dict.fromkeys([*subject.notes, *uncompared(subject.change.comparison.unknown), *_unread(subject)])
+    )
     return verdict
 
 

@@ -49,6 +49,7 @@ class Syntax(d.Dialect):
     assignments = {"assignment": ("left", "right"), "named_expression": ("name", "value")}
     declarations = frozenset(assignments)
     binders = {"for_statement": "left", "for_in_clause": "left", "as_pattern": "alias"}
+    pairs = {"pair": ("key", "value")}
     loops = {"for_statement": "right", "for_in_clause": "right"}
     spreads = frozenset({"list_splat", "dictionary_splat"})
     throws = frozenset({"raise_statement"})

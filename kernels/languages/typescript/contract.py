@@ -160,9 +160,13 @@ class Syntax(d.Dialect):
 
     def is_guarded(self, name: Node) -> bool:
         statement = next((each for each in ancestors(name) if each.type.endswith(("statement", "declaration"))), name)
-        return "@ts-" in text(statement.prev_sibling) and bool(statement.prev_sibling and statement.prev_sibling.is_extra)
+        return "@ts-" in text(statement.prev_sibling) and bool(
+            statement.prev_sibling and statement.prev_sibling.is_extra
+        )
 
     def caught(self, statement: Node) -> Iterator[str]:
         handler = field(statement, "handler")
-        if handler and not re.search(rf"\bthrow {re.escape(text(field(handler, 'parameter')))}\b(?! \w)", text(handler)):
+        if handler and not re.search(
+            rf"\bthrow {re.escape(text(field(handler, 'parameter')))}\b(?! \w)", text(handler)
+        ):
             yield d.EVERYTHING
