@@ -10,7 +10,10 @@ Span = tuple[int, int]
 _SEPARATORS = (",", ";")
 _CLOSERS = (")", "]", "}", ">")
 _SEMICOLONS_MATTER = ("for_statement", "for_clause", "token_tree")
+_TUPLES = ("tuple", "expression_list", "tuple_pattern", "pattern_list")
+"""With brackets and without."""
 _QUOTES = ("string_start", "string_end", "'", '"')
+_ONE_INDEX_CHILDREN = len("a[1,]")
 _STATEMENT_HOLDERS = ("expression_statement", "block", "module")
 
 
@@ -53,6 +56,9 @@ def _tokens(top: Node, source: bytes) -> Iterator[bytes]:
             yield b" ".join(text.strip(b"\"'").split())
         elif kind == "parenthesized_expression":
             pending += (child for child in reversed(node.children) if child.type not in "()" and not _is_layout(child))
+        elif kind in _TUPLES:
+            yield b"tuple"
+            pending += (b"", *(child for child in reversed(node.named_children) if not _is_layout(child)))
         else:
             yield kind.encode()
             pending += (b"", *reversed(_parts(node, source)))
@@ -73,7 +79,7 @@ def _parts(node: Node, source: bytes) -> list[Node | bytes]:
         parts.append(rest)
     last = children[-2:-1] if children and children[-1].type in _CLOSERS else children[-1:]
     # `a[1,]` is not `a[1]`.
-    if last and last[0].type == "," and node.type != "subscript":
+    if last and last[0].type == "," and (node.type != "subscript" or len(children) > _ONE_INDEX_CHILDREN):
         parts.remove(last[0])
     # An import's list of names is bracketed only when it is wrapped.
     if node.type == "import_from_statement":

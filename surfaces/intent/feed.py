@@ -93,7 +93,7 @@ def sections(session: Session, seeds: list[Node]) -> list[Section]:
     links = [link_row(spec, each) for unit in units for each in spec.links.get(unit.place, ())]
     return [
         Section("intent", rows, _clause_line, "intent"),
-        Section("specifications", links, link_line, "specified in"),
+        Section("links", links, link_line, "specified in"),
     ]
 
 

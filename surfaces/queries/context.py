@@ -10,10 +10,11 @@ from ...projections.search import retrieval
 from ...projections.search.quotations import quoting
 from ...projections.search.seeds import seeds_among
 from ..answer import Answer, Row, Section
+from ..intent.entry import has_intent
 from ..session import Session
 from .listings import fitted, line_size, room_in
 from .rows import definition_row, place, symbol_row
-from .search import NO_FILTERS, checked_query, corpus_of, has_intent
+from .search import NO_FILTERS, checked_query, corpus_of
 from .surroundings import SURROUNDINGS
 from .symbols import source_lines
 

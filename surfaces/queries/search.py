@@ -6,7 +6,6 @@ from weakref import WeakKeyDictionary
 from msgspec.structs import replace
 
 from ...errors import WakelineError
-from ...events.intent import intent_stream
 from ...kernels.search.models import load_model
 from ...projections.checkouts import Checkouts
 from ...projections.search import retrieval
@@ -15,6 +14,7 @@ from ...projections.search.fleet import FleetIndex
 from ...projections.search.view import SearchView
 from ...workspace.settings import Settings
 from ..answer import Answer, Row, Section
+from ..intent.entry import has_intent
 from ..session import Session
 from .rows import place
 
@@ -68,11 +68,6 @@ def search(
         hits = feed.ranked(session, corpora[0], hits, text, filters) if mode == "ranked" else hits
         section = feed.described(session, corpora[0], hits, replace(section, rows=list(map(_row, hits))), limit)
     return Answer(header=[] if hits else ["no results"], sections=[section], notes=notes)
-
-
-def has_intent(session: Session) -> bool:
-    """One look at the log, which is all that intent costs a repository that has none."""
-    return session.log.stream_version(intent_stream(session.checkout.repository)) > 0
 
 
 def checked_query(text: str) -> str:

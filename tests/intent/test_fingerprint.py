@@ -17,6 +17,7 @@ def of(grammar, text):
         ("python", "x = f(a,b)", "x = f(\r\n    a,  # first\r\n    b,\r\n)\r\n"),
         ("python", "x = 'a' + b", 'x = (\n    "a"\n    + b\n)'),
         ("python", "x = a + b", "x = a + \\\n    b"),
+        ("python", "a, b = c[1, 2], d", "(\n  a,\n  b,\n) = (\n  c[1, 2,],\n  d,\n)"),
         ("python", "from a import b, c", "from a import (\n    b,\n    c,\n)"),
         ("python", 'def f():\n  """Two words."""\n  g()', 'def f():\n    """Two\n    words.\n    """\n\n    g()'),
         ("typescript", "function f() { return {a: 'x'} }", 'function f() {\n  return {\n    a: "x",\n  };\n}'),

@@ -1,5 +1,3 @@
-import sys
-
 import pytest
 from markdown_it import MarkdownIt
 
@@ -115,9 +113,7 @@ def test_search_keeps_its_filters_and_names_and_follows_a_persons_words(compiled
     assert len(compiled.text("context", "frob", "--budget", "60").encode()) <= 240
 
 
-def test_a_store_without_intent_loads_none_of_its_code(cart, monkeypatch):
-    for name in [name for name in sys.modules if name.startswith("wakeline.projections.intent")]:
-        monkeypatch.setitem(sys.modules, name, None)
-    monkeypatch.setitem(sys.modules, "wakeline.surfaces.intent", None)
-    assert "intent" not in cart.json("context", "the total of a cart")
-    assert "intent" not in cart.json("search", "the total of a cart")["results"][0]
+def test_a_repository_without_intent_loads_none_of_its_code(cart, monkeypatch):
+    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
+    imported = cart.run("context", "the total of a cart").stderr
+    assert "intent.entry" in imported and "projections.intent" not in imported
