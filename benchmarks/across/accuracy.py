@@ -78,13 +78,13 @@ def ask(folder: Path, family: str, sessions: dict[str, Session], target: Target)
 
 
 def score(top: Path, family: str, store: str, show: bool) -> None:
-    folder, truth = top / family, judged(top, family)
-    sessions = {}
+    folder, sessions = top / family, {}
     for project in sorted(each for each in folder.iterdir() if each.is_dir()):
         subprocess.run(["git", "init", "--quiet", project], check=True)
         sessions[project.name] = Session(project, store)
         sessions[project.name].refresh()
     ours = {call for session in sessions.values() for call in found_by(session, family)}
+    truth = judged(top, family)
     by_site: dict[Site, list[Target]] = {}
     for site, target in truth:
         by_site.setdefault(site, []).append(target)

@@ -6,16 +6,17 @@ const ts = require(path.join(tools, "node_modules/typescript"));
 const paths = {};
 for (const project of fs.readdirSync(folder)) {
   const { name } = JSON.parse(fs.readFileSync(path.join(folder, project, "package.json")));
-  paths[name] = [path.join(folder, project, "src/index.ts")];
+  paths[name] = ["index", project].map((entry) => path.join(folder, project, `src/${entry}.ts`));
   paths[`${name}/*`] = [path.join(folder, project, "src/*")];
 }
 const files = ts.sys.readDirectory(folder, [".ts", ".tsx"]);
-const program = ts.createProgram(files, { paths, strict: true, target: "esnext", moduleResolution: ts.ModuleResolutionKind.Bundler });
+const program = ts.createProgram(files, { paths, strict: true, target: ts.ScriptTarget.ESNext, moduleResolution: ts.ModuleResolutionKind.Bundler });
 const checker = program.getTypeChecker();
 
 function visit(file, node) {
-  if (ts.isCallExpression(node) || ts.isNewExpression(node)) {
-    const name = ts.isPropertyAccessExpression(node.expression) ? node.expression.name : node.expression;
+  if (ts.isCallExpression(node) || ts.isNewExpression(node) || ts.isJsxOpeningLikeElement(node)) {
+    const callee = node.tagName ?? node.expression;
+    const name = ts.isPropertyAccessExpression(callee) ? callee.name : callee;
     let symbol = ts.isIdentifier(name) && checker.getSymbolAtLocation(name);
     if (symbol && symbol.flags & ts.SymbolFlags.Alias) symbol = checker.getAliasedSymbol(symbol);
     const line = file.getLineAndCharacterOfPosition(name.getStart(file)).line + 1;

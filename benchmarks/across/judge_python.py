@@ -5,9 +5,11 @@ python judge_python.py FAMILY_FOLDER TOOLS_FOLDER
 
 import ast
 import json
+import re
 import subprocess
 import sys
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +22,9 @@ class Server:
         settings = {"extraPaths": roots, "typeCheckingMode": "off"}
         (folder / "pyrightconfig.json").write_text(json.dumps(settings))
         folders = [{"uri": folder.as_uri(), "name": "family"}]
-        self.ask("initialize", {"processId": None, "capabilities": {}, "workspaceFolders": folders})
+        # A client that pulls diagnostics, and never does, spares the server from checking each file.
+        pulls = {"textDocument": {"diagnostic": {"dynamicRegistration": True}}}
+        self.ask("initialize", {"processId": None, "capabilities": pulls, "workspaceFolders": folders})
         self.tell({"method": "initialized", "params": {}})
         self.tell({"method": "workspace/didChangeConfiguration", "params": {"settings": {}}})
 
@@ -38,6 +42,8 @@ class Server:
             self.process.stdout.readline()
             if "method" not in (reply := json.loads(self.process.stdout.read(length))):
                 return reply.get("result")
+            if "id" in reply:
+                self.tell({"id": reply["id"], "result": None})
 
 
 def called_names(tree: ast.AST) -> Iterator[ast.Name | ast.Attribute]:
@@ -47,27 +53,54 @@ def called_names(tree: ast.AST) -> Iterator[ast.Name | ast.Attribute]:
         yield from (each for each in callees if isinstance(each, ast.Name | ast.Attribute))
 
 
+def names_within_reach(folder: Path) -> dict[str, set[str]]:
+    """For each project, the names worth asking: those that the projects below it define, or an import renames."""
+    texts = {
+        each.name: "\n".join(path.read_text() for path in each.rglob("*.py") if "tests" not in path.parts)
+        for each in folder.iterdir()
+        if each.is_dir()
+    }
+    imported = {
+        own: {name.replace("_", "-") for name in re.findall(r"^ *(?:from|import) (\w+)", text, re.MULTILINE)}
+        & set(texts)
+        for own, text in texts.items()
+    }
+    defined = {own: set(re.findall(r"(?:def|class| as) (\w+)", text)) for own, text in texts.items()}
+    for own, text in texts.items():
+        defined[own].update(re.findall(r"^(?:    )?(\w+) *[:=]", text, re.MULTILINE))
+    names = {}
+    for own in texts:
+        below = [own]
+        for each in below:
+            below += imported[each] - set(below)
+        renamed = re.findall(r"import .* as (\w+)", texts[own]) if below[1:] else []
+        names[own] = set(renamed).union(*(defined[each] for each in below[1:]))
+    return names
+
+
 def main() -> None:
     folder, tools = (Path(each).resolve() for each in sys.argv[1:])
-    trees = {path: ast.parse(path.read_bytes()) for path in sorted(folder.rglob("*.py"))}
-    projects = {each.name.replace("-", "_") for each in folder.iterdir()}
-    imports = (
-        (path.relative_to(folder).parts[0], getattr(node, "module", None) or node.names[0].name)
-        for path, tree in trees.items()
-        for node in ast.walk(tree)
-        if isinstance(node, ast.Import | ast.ImportFrom)
-    )
-    consumers = {own for own, name in imports if name.partition(".")[0] in projects - {own.replace("-", "_")}}
-    server = Server(tools, folder)
-    for path, tree in trees.items():
-        for name in called_names(tree) if path.relative_to(folder).parts[0] in consumers else ():
+    server, reachable = Server(tools, folder), names_within_reach(folder)
+    for path in sorted(folder.rglob("*.py")):
+        wanted, source = reachable[path.relative_to(folder).parts[0]], path.read_text()
+        called = called_names(ast.parse(source)) if wanted else ()
+        if not (names := [each for each in called if (each.id if isinstance(each, ast.Name) else each.attr) in wanted]):
+            continue
+        document = {"uri": path.as_uri(), "languageId": "python", "version": 1, "text": source}
+        server.tell({"method": "textDocument/didOpen", "params": {"textDocument": document}})
+        for name in names:
             line, column = name.end_lineno or 0, (name.end_col_offset or 0) - 1
             at = {"textDocument": {"uri": path.as_uri()}, "position": {"line": line - 1, "character": column}}
             for found in server.ask("textDocument/definition", at) or ():
                 target, span = Path(found["uri"].removeprefix("file://")), found["range"]
-                text = target.read_text().split("\n")[span["start"]["line"]] if target.is_relative_to(folder) else ""
+                text = lines_of(target)[span["start"]["line"]] if target.is_relative_to(folder) else ""
                 print(path, line, target, text[span["start"]["character"] : span["end"]["character"]], 0, sep="\t")
     server.process.terminate()
+
+
+@cache
+def lines_of(path: Path) -> list[str]:
+    return path.read_text().split("\n")
 
 
 if __name__ == "__main__":
