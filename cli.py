@@ -108,6 +108,7 @@ COMMANDS = {
     "Improve it overnight": {
         "rank": "the functions most likely to need a fix, or most exposed to outside input",
         "improve": "evolve faster or safer versions on branches, and keep what is proven",
+        "attention": "trace what a local model attends to, with raw files and with graph context",
     },
     "Watch": {
         "serve": "the dashboard, the HTTP API and MCP, on one port",
