@@ -63,3 +63,8 @@ def unquoted(name: bytes) -> str:
     if name.startswith(b'"'):
         name = codecs.decode(name[1:-1], "unicode_escape").encode("latin-1")
     return os.fsdecode(name)
+
+
+def paths_between(root: Path, first: str, last: str) -> list[str]:
+    options = ("-r", "--name-only", "-z", "--no-renames", "--ignore-submodules")
+    return git.split(git.start(root, "diff-tree", *options, first, last)())

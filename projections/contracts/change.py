@@ -45,6 +45,7 @@ class Change:
         self._predecessors = {now.address: was for was, now in self._pairs}
         self._compared = set(self.paths).difference(self.comparison.unknown)
         self.sites = cache(self._sites)
+        self._matched = cache(self._places)
 
     def successor(self, node: Node) -> Node | None:
         is_compared = node.path in self._compared
@@ -95,10 +96,12 @@ class Change:
             yield from (each for each in self.sites(path) if each.target and each.target.address in addresses)
 
     def is_untouched(self, path: str, byte: int) -> bool:
-        """Whether the function around a place is as it was."""
+        """Whether the function around a place is as it was; outside functions, whether its line is."""
         if path not in self._compared:
             return True
         holder = self.new.holder_at(path, byte)
+        if holder.symbol.kind not in facts.FUNCTION_KINDS:
+            return self.new.file(path).line_at(byte) not in self._matched(path)[1]
         was = self.predecessor(holder)
         return bool(was) and self.old.text(was).split() == self.new.text(holder).split()
 
@@ -131,7 +134,7 @@ class Change:
         new, old = self.new, self.old
         now, before = new.sites(path), old.sites(path)
         if path in self._compared:
-            places, edited = self._places(path)
+            places, edited = self._matched(path)
         else:
             places, edited = before, set[int]()
         lost: dict[str, list[Edge]] = {}

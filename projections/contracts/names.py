@@ -234,7 +234,7 @@ class _Losses:
         """Another repository's file is as it was, so it still looks where it did."""
         change, was = self._change, site.old_target
         if was and (owner := change.old.owner(was)):
-            return list(filter(None, [change.successor(owner)]))
+            return list(filter(None, [change.successor(owner)])) if site.name in self._lost_members else []
         file = change.new.file(site.path)
         receiver = file.dialect.receiver(file.at(site.byte))
         module = receiver and change.new.named_by(site.path, receiver)

@@ -13,7 +13,7 @@ from ...projections.contracts.change import Change
 from ...projections.contracts.code import Code
 from ...projections.graph.graph import Graph
 from ...projections.temporal.graphs import PastView
-from ...workspace import git
+from ...workspace import diff, git
 from ...workspace.settings import Settings
 from ...workspace.text import as_utf8
 from ..history.past import graph_at
@@ -93,8 +93,7 @@ def _with(session: Session, contents: dict[str, bytes | None]) -> Graph:
 
 
 def _between(session: Session, start: str, head: str) -> list[FileChange]:
-    tree, options = session.tree, ("-r", "--name-only", "-z", "--no-renames", "--ignore-submodules")
-    paths = git.split(git.start(tree.root, "diff-tree", *options, start, head)())
+    tree, paths = session.tree, diff.paths_between(session.tree.root, start, head)
     return [FileChange(path, tree.committed(path, start), tree.committed(path, head)) for path in paths]
 
 

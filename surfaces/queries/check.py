@@ -100,7 +100,9 @@ def _start(tree: WorkingTree, base: str | None, staged: bool) -> str | None:
 
 
 def changes_of_diff(tree: WorkingTree, commit: str | None, staged: bool) -> list[FileChange]:
-    paths = diff.paths_since(tree.root, commit, staged) if commit else []
+    paths = diff.paths_since(tree.root, commit, staged) if commit and staged else []
+    # Against the working tree, git would list every file that was only touched or copied, and each would be read.
+    paths += diff.paths_between(tree.root, commit, "HEAD") if commit and not staged else []
     paths += [] if staged and commit else diff.dirty_paths(tree.root)
     changes = [
         FileChange(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import ClassVar
 
 from msgspec.structs import replace
 from tree_sitter import Node
@@ -25,12 +26,13 @@ _EFFECTS = {
 
 class Syntax(d.Dialect):
     functions = frozenset({"function_definition", "lambda_expression"})
-    calls = {"call_expression": "function", "new_expression": "type"}
-    members = {"field_expression": ("argument", "field"), "qualified_identifier": ("scope", "name")}
+    calls: ClassVar = {"call_expression": "function", "new_expression": "type"}
+    members: ClassVar = {"field_expression": ("argument", "field"), "qualified_identifier": ("scope", "name")}
     spreads = frozenset({"parameter_pack_expansion"})
     has_overloads = True
     has_truthiness = True
-    effects = effects_by_name = {effect: rf"(std)?(\.|::)?({names})" for effect, names in _EFFECTS.items()}
+    effects: ClassVar = {effect: rf"(std)?(\.|::)?({names})" for effect, names in _EFFECTS.items()}
+    effects_by_name: ClassVar = effects
 
     def shape(self, name: Node, symbol: Symbol) -> s.Shape:
         found = super().shape(name, symbol)

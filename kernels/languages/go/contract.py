@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import ClassVar
 
 from tree_sitter import Node
 
@@ -31,25 +32,25 @@ _NAMES_AN_ERROR = re.compile(r"[Ee]rr[A-Z]\w*|\w+Error|EOF")
 
 class Syntax(d.Dialect):
     functions = frozenset({"function_declaration", "method_declaration", "func_literal"})
-    members = {"selector_expression": ("operand", "field"), "qualified_type": ("package", "name")}
-    assignments = {
+    members: ClassVar = {"selector_expression": ("operand", "field"), "qualified_type": ("package", "name")}
+    assignments: ClassVar = {
         "short_var_declaration": ("left", "right"),
         "assignment_statement": ("left", "right"),
         "var_spec": ("name", "value"),
     }
     declarations = frozenset({"short_var_declaration", "var_spec"})
-    binders = {"range_clause": "left", "type_switch_statement": "alias"}
-    pairs = {"keyed_element": ("key", "value")}
-    loops = {"range_clause": "right"}
+    binders: ClassVar = {"range_clause": "left", "type_switch_statement": "alias"}
+    pairs: ClassVar = {"keyed_element": ("key", "value")}
+    loops: ClassVar = {"range_clause": "right"}
     spreads = frozenset({"variadic_argument"})
-    literals = {
+    literals: ClassVar = {
         **dict.fromkeys(("interpreted_string_literal", "raw_string_literal"), Term(t.TEXT)),
         **dict.fromkeys(("int_literal", "float_literal", "rune_literal"), Term(t.NUMBER)),
         **dict.fromkeys(("true", "false"), Term(t.BOOLEAN)),
         "nil": Term(t.NOTHING),
         "func_literal": Term(t.FUNCTION),
     }
-    plain_types = dict.fromkeys(PREDECLARED_TYPES, t.NUMBER) | {
+    plain_types: ClassVar = dict.fromkeys(PREDECLARED_TYPES, t.NUMBER) | {
         "any": t.ANY,
         "comparable": t.ANY,
         "bool": t.BOOLEAN,
@@ -61,9 +62,9 @@ class Syntax(d.Dialect):
     converts = False
     passes_receivers = True
     is_structural = True
-    effects = {
-        d.FILES: r"(os|io/ioutil)\.(Open\w*|Create\w*|Read(File|Dir)|WriteFile|Remove\w*|Rename|Mkdir\w*|L?[sS]tat|Chmod"
-        r"|Temp(File|Dir))|path/filepath\.(Walk\w*|Glob)",
+    effects: ClassVar = {
+        d.FILES: r"(os|io/ioutil)\.(Open\w*|Create\w*|Read(File|Dir)|WriteFile|Remove\w*|Rename|Mkdir\w*|L?[sS]tat"
+        r"|Chmod|Temp(File|Dir))|path/filepath\.(Walk\w*|Glob)",
         d.NETWORK: r"net/http\.(\w*Client\.)?(Get|Post\w*|Head|Do|ListenAndServe\w*)|(net|crypto/tls)\.(Dial|Listen)\w*"
         r"|net\.Lookup\w+|net/smtp\.SendMail|google\.golang\.org/grpc\.(Dial\w*|NewClient)",
         d.DATABASE: r"(database/sql|gorm\.io/gorm|github\.com/(jmoiron/sqlx|jackc/pgx|redis/go-redis)[\w/]*)"
@@ -71,7 +72,7 @@ class Syntax(d.Dialect):
         d.PROCESSES: r"os/exec\.Command\w*|os\.(StartProcess|Exit)|syscall\.(Exec|Kill|ForkExec)",
         d.ENVIRONMENT: r"os\.(Getenv|LookupEnv|Setenv|Unsetenv|Environ|ExpandEnv)",
     }
-    effects_by_name = {d.DATABASE: r"(.*\.)?(db|tx|conn)\.(Query|Exec|Prepare)\w*"}
+    effects_by_name: ClassVar = {d.DATABASE: r"(.*\.)?(db|tx|conn)\.(Query|Exec|Prepare)\w*"}
 
     def shape(self, name: Node, symbol: Symbol) -> s.Shape:
         declaration = self.declaration(name)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import ClassVar
 
 from msgspec.structs import replace
 from tree_sitter import Node
@@ -25,22 +26,25 @@ _SORTS = {
 
 class Syntax(d.Dialect):
     functions = frozenset({"method_declaration", "constructor_declaration", "lambda_expression"})
-    calls = {"method_invocation": "name", "object_creation_expression": "type"}
-    calls |= {"explicit_constructor_invocation": "constructor"}
-    members = {"field_access": ("object", "field"), "method_invocation": ("object", "name")}
-    assignments = {"variable_declarator": ("name", "value"), "assignment_expression": ("left", "right")}
+    calls: ClassVar = {
+        "method_invocation": "name",
+        "object_creation_expression": "type",
+        "explicit_constructor_invocation": "constructor",
+    }
+    members: ClassVar = {"field_access": ("object", "field"), "method_invocation": ("object", "name")}
+    assignments: ClassVar = {"variable_declarator": ("name", "value"), "assignment_expression": ("left", "right")}
     declarations = frozenset({"variable_declarator"})
-    binders = {"enhanced_for_statement": "name"}
-    literals = {
+    binders: ClassVar = {"enhanced_for_statement": "name"}
+    literals: ClassVar = {
         **dict.fromkeys(("decimal_integer_literal", "decimal_floating_point_literal"), Term(t.NUMBER)),
         **dict.fromkeys(("true", "false"), Term(t.BOOLEAN)),
         "string_literal": Term(t.TEXT),
         "null_literal": Term(t.ANY),
     }
-    plain_types = {name: sort for sort, names in _SORTS.items() for name in names.split()}
+    plain_types: ClassVar = {name: sort for sort, names in _SORTS.items() for name in names.split()}
     is_exact = True
     has_overloads = True
-    effects = {
+    effects: ClassVar = {
         d.FILES: r"java\.nio\.file\.Files\.\w+|java\.io\.(File(Reader|Writer|(In|Out)putStream)|RandomAccessFile"
         r"|File\.(delete|mkdirs?|createNewFile|renameTo|list\w*|exists))",
         d.NETWORK: r"java\.net\.(\w*Socket|URL\.open\w+|\w*URLConnection\.connect|http\.HttpClient\.send\w*)"
@@ -49,7 +53,7 @@ class Syntax(d.Dialect):
         d.PROCESSES: r"java\.lang\.(ProcessBuilder|Runtime\.exec|System\.exit)",
         d.ENVIRONMENT: r"java\.lang\.System\.(getenv|[gs]etProperty)",
     }
-    effects_by_name = {d.PROCESSES: r".*getRuntime\(\)\.exec", d.DATABASE: r".*\.execute(Query|Update|Batch)"}
+    effects_by_name: ClassVar = {d.PROCESSES: r".*getRuntime\(\)\.exec", d.DATABASE: r".*\.execute(Query|Update|Batch)"}
 
     def shape(self, name: Node, symbol: Symbol) -> s.Shape:
         found = super().shape(name, symbol)

@@ -6,6 +6,7 @@ import collections.abc
 import io
 import re
 from collections.abc import Iterator
+from typing import ClassVar
 
 from msgspec.structs import replace
 from tree_sitter import Node
@@ -44,16 +45,16 @@ _CLASSES |= {t.MAP: collections.OrderedDict, t.PROMISE: collections.abc.Coroutin
 
 class Syntax(d.Dialect):
     functions = frozenset({"function_definition", "lambda"})
-    calls = {"call": "function"}
-    members = {"attribute": ("object", "attribute")}
-    assignments = {"assignment": ("left", "right"), "named_expression": ("name", "value")}
+    calls: ClassVar = {"call": "function"}
+    members: ClassVar = {"attribute": ("object", "attribute")}
+    assignments: ClassVar = {"assignment": ("left", "right"), "named_expression": ("name", "value")}
     declarations = frozenset(assignments)
-    binders = {"for_statement": "left", "for_in_clause": "left", "as_pattern": "alias"}
-    pairs = {"pair": ("key", "value")}
-    loops = {"for_statement": "right", "for_in_clause": "right"}
+    binders: ClassVar = {"for_statement": "left", "for_in_clause": "left", "as_pattern": "alias"}
+    pairs: ClassVar = {"pair": ("key", "value")}
+    loops: ClassVar = {"for_statement": "right", "for_in_clause": "right"}
     spreads = frozenset({"list_splat", "dictionary_splat"})
     throws = frozenset({"raise_statement"})
-    literals = {
+    literals: ClassVar = {
         **dict.fromkeys(("string", "concatenated_string"), Term(t.TEXT)),
         **dict.fromkeys(("integer", "float"), Term(t.NUMBER)),
         **dict.fromkeys(("true", "false", "not_operator", "comparison_operator"), Term(t.BOOLEAN)),
@@ -64,14 +65,14 @@ class Syntax(d.Dialect):
         "none": Term(t.NOTHING),
         "lambda": Term(t.FUNCTION),
     }
-    plain_types = {name: sort for sort, names in _SORTS.items() for name in names.split()}
+    plain_types: ClassVar = {name: sort for sort, names in _SORTS.items() for name in names.split()}
     has_truthiness = True
     has_block_scope = False
     passes_receivers = True
     starts_unawaited = False
     empty_bases = frozenset({"object", "ABC", "Generic", "Protocol"})
     constructors = ("__init__", "__new__")
-    effects = {
+    effects: ClassVar = {
         d.FILES: r"(io\.|codecs\.|gzip\.|tarfile\.|aiofiles\.)?open|(shutil|tempfile|glob)\.\w+|zipfile\.ZipFile"
         r"|os\.(open|remove|unlink|rename|replace|mkdir|makedirs|rmdir|listdir|scandir|walk|l?stat|chmod|chown|symlink)"
         r"|os\.path\.(exists|isfile|isdir|getsize|getmtime)",
@@ -86,7 +87,7 @@ class Syntax(d.Dialect):
         r"|os\.(system|popen|fork|kill|exec\w+|spawn\w+)|multiprocessing\.(Process|Pool)|sys\.exit",
         d.ENVIRONMENT: r"os\.(environb?|getenv|putenv|unsetenv|path\.expandvars)|dotenv\.load_dotenv",
     }
-    effects_by_name = {
+    effects_by_name: ClassVar = {
         d.FILES: r".*\.((read|write)_(text|bytes)|unlink|mkdir|rmdir|touch|iterdir|rglob)",
         d.DATABASE: r".*\.(executemany|executescript|fetch(one|all|many)|objects\.\w+)"
         r"|(.*\.)?_?(c|cur|cursor|conn|connection|db|session)(\(\))?\.(execute|commit)",

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import ClassVar
 
 from msgspec.structs import replace
 from tree_sitter import Node
@@ -18,23 +19,26 @@ _NUMBERS = [f"{kind}{bits}" for kind in "iu" for bits in (8, 16, 32, 64, 128, "s
 
 class Syntax(d.Dialect):
     functions = frozenset({"function_item", "closure_expression"})
-    members = {"field_expression": ("value", "field"), "scoped_identifier": ("path", "name")}
-    members |= {"scoped_type_identifier": ("path", "name")}
-    assignments = {"let_declaration": ("pattern", "value"), "assignment_expression": ("left", "right")}
+    members: ClassVar = {
+        "field_expression": ("value", "field"),
+        "scoped_identifier": ("path", "name"),
+        "scoped_type_identifier": ("path", "name"),
+    }
+    assignments: ClassVar = {"let_declaration": ("pattern", "value"), "assignment_expression": ("left", "right")}
     declarations = frozenset({"let_declaration"})
-    binders = {"for_expression": "pattern", "match_arm": "pattern"}
-    pairs = {"field_initializer": ("field", "value")}
-    literals = {
+    binders: ClassVar = {"for_expression": "pattern", "match_arm": "pattern"}
+    pairs: ClassVar = {"field_initializer": ("field", "value")}
+    literals: ClassVar = {
         **dict.fromkeys(("integer_literal", "float_literal"), Term(t.NUMBER)),
         "boolean_literal": Term(t.BOOLEAN),
         "string_literal": Term(t.TEXT),
     }
-    plain_types = dict.fromkeys(_NUMBERS, t.NUMBER) | {"bool": t.BOOLEAN, "str": t.TEXT, "String": t.TEXT}
+    plain_types: ClassVar = dict.fromkeys(_NUMBERS, t.NUMBER) | {"bool": t.BOOLEAN, "str": t.TEXT, "String": t.TEXT}
     is_exact = True
     converts = False
     passes_receivers = True
     starts_unawaited = False
-    effects = {
+    effects: ClassVar = {
         d.FILES: r"(std|tokio)\.fs\.([a-z]\w+|File\.(open|create\w*)|OpenOptions\.new)",
         d.NETWORK: r"(std|tokio)\.net\.\w+\.(connect|bind)|(reqwest|ureq)\.([\w.]+\.)?(get|post|put|patch|delete|send)",
         d.DATABASE: r"(sqlx|diesel|rusqlite|(tokio_)?postgres|redis)\.([\w.]+\.)?(query\w*|execute|open|connect)",

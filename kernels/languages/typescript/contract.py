@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import ClassVar
 
 from msgspec.structs import replace
 from tree_sitter import Node
@@ -34,10 +35,10 @@ _MEMBERS = {
     t.BOOLEAN: "",
     t.PROMISE: "then catch finally",
     t.NUMBER: "toFixed toPrecision toExponential",
-    t.TEXT: rf"{_SEQUENCE} char\w+ codePointAt \w+sWith localeCompare match\w* normalize pad\w+ repeat replace\w* search"
-    r" split substr\w* to\w+Case trim\w*",
-    t.LIST: rf"{_SEQUENCE} copyWithin entries every fill filter find\w* flat\w* forEach join keys map pop push reduce\w*"
-    r" reverse (un)?shift some sort splice to[A-Z]\w+ values with",
+    t.TEXT: rf"{_SEQUENCE} char\w+ codePointAt \w+sWith localeCompare match\w* normalize pad\w+ repeat replace\w*"
+    r" search split substr\w* to\w+Case trim\w*",
+    t.LIST: rf"{_SEQUENCE} copyWithin entries every fill filter find\w* flat\w* forEach join keys map pop push"
+    r" reduce\w* reverse (un)?shift some sort splice to[A-Z]\w+ values with",
 }
 _OF_EVERY_OBJECT = "toString toLocaleString valueOf constructor hasOwnProperty"
 _NODE = r"(node:)?"
@@ -48,20 +49,20 @@ class Syntax(d.Dialect):
         {"function_declaration", "function_expression", "arrow_function", "method_definition"}
         | {"generator_function", "generator_function_declaration"}
     )
-    calls = {"call_expression": "function", "new_expression": "constructor"}
-    members = {"member_expression": ("object", "property"), "nested_type_identifier": ("module", "name")}
-    assignments = {
+    calls: ClassVar = {"call_expression": "function", "new_expression": "constructor"}
+    members: ClassVar = {"member_expression": ("object", "property"), "nested_type_identifier": ("module", "name")}
+    assignments: ClassVar = {
         "variable_declarator": ("name", "value"),
         "public_field_definition": ("name", "value"),
         "assignment_expression": ("left", "right"),
     }
     declarations = frozenset({"variable_declarator"})
-    binders = {"for_in_statement": "left", "catch_clause": "parameter"}
-    pairs = {"pair": ("key", "value")}
-    loops = {"for_in_statement": "right"}
+    binders: ClassVar = {"for_in_statement": "left", "catch_clause": "parameter"}
+    pairs: ClassVar = {"pair": ("key", "value")}
+    loops: ClassVar = {"for_in_statement": "right"}
     spreads = frozenset({"spread_element"})
     transparent = frozenset({"parenthesized_expression", "non_null_expression"})
-    literals = {
+    literals: ClassVar = {
         **dict.fromkeys(("string", "template_string"), Term(t.TEXT)),
         **dict.fromkeys(("true", "false"), Term(t.BOOLEAN)),
         **dict.fromkeys(("null", "undefined"), Term(t.NOTHING)),
@@ -70,10 +71,10 @@ class Syntax(d.Dialect):
         "array": Term(t.LIST),
         "object": Term(t.OBJECT),
     }
-    plain_types = {name: sort for sort, names in _SORTS.items() for name in names.split()}
+    plain_types: ClassVar = {name: sort for sort, names in _SORTS.items() for name in names.split()}
     is_structural = True
     has_truthiness = True
-    effects = {
+    effects: ClassVar = {
         d.FILES: rf"{_NODE}(fs|fs/promises|fs-extra)\.[a-z][\w.]*|Deno\.(read|write)\w*File\w*|Bun\.(file|write)",
         d.NETWORK: rf"(window\.|globalThis\.)?fetch|(axios|got|ky|node-fetch|superagent|undici)(\.[a-z]\w*)*|WebSocket"
         rf"|XMLHttpRequest|EventSource|{_NODE}(https?|http2|net|tls|dgram)\.(get|request|connect|create\w+)",
@@ -82,7 +83,9 @@ class Syntax(d.Dialect):
         d.PROCESSES: rf"{_NODE}child_process\.\w+|execa(\.\w+)?|process\.(exit|kill)|Bun\.spawn",
         d.ENVIRONMENT: r"process\.env|Deno\.env|dotenv\.config",
     }
-    effects_by_name = {d.DATABASE: r"(.*\.)?(db|pool|connection|knex)\.(query|execute|raw)|(.*\.)?prisma\.\w+\.\w+"}
+    effects_by_name: ClassVar = {
+        d.DATABASE: r"(.*\.)?(db|pool|connection|knex)\.(query|execute|raw)|(.*\.)?prisma\.\w+\.\w+"
+    }
 
     def shape(self, name: Node, symbol: Symbol) -> s.Shape:
         found, declaration = super().shape(name, symbol), self.declaration(name)
