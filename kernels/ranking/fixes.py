@@ -8,7 +8,8 @@ _REPAIR = re.compile(
 )
 _COSMETIC = re.compile(
     r"(?i)\b(?:typos?|spelling|grammar|docs?|docstrings?|javadocs?|documentation|readme|changelog|lint\w*|flake8|mypy"
-    r"|clippy|pep-?8|fix(?:e[sd])? (?:the |a |some )?(?:comments?|tests?|style|formatting|whitespace|warnings?))\b"
+    r"|clippy|pep-?8|typing|type hints?|linkcheck|in (?:\w+ ){0,3}comments?"
+    r"|fix(?:e[sd])? (?:the |a |some )?(?:comments?|tests?|style|formatting|whitespace|warnings?))\b"
 )
 _DECLARED_TYPE = re.compile(r"(?i)(fix|feat|docs|chore|style|tests?|refactor|perf|build|ci)(?:\([^)]*\))?!?:")
 _FIXES_AN_ISSUE = re.compile(r"(?im)^\W*fix(?:e[sd])?:? +(?:#\d|https?://|gh-\d)")

@@ -1,9 +1,14 @@
-"""What stands in for the network where there is too little history to train it."""
+"""A fixed rule: where the network starts from, and what stands in for it if there is too little history."""
+
+from collections.abc import Callable
 
 import numpy as np
 
+from ..graphs.digraph import Floats
 from .features import Snapshot
-from .network import Scorer
+
+Scorer = Callable[[Floats], Floats]
+"""From rows of inputs to log-odds."""
 
 WEIGHTS = {"lines": 0.6, "changes": 0.5, "complexity": 0.3, "blast zone": 0.1, "pagerank": 0.05, "curvature": -0.05}
 BIAS = -3.0

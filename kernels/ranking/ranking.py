@@ -8,8 +8,8 @@ import numpy as np
 from ..graphs.digraph import Floats
 from .attempts import REJECTION, Attempt, likeness, rejections
 from .features import Code, Snapshot, snapshot
-from .formula import formula
-from .network import Lesson, Scorer, cuts_of, lessons_of, period_of, train
+from .formula import Scorer, formula
+from .network import Lesson, cuts_of, lessons_of, period_of, train
 from .tracking import Past
 
 COMMITS_MIN = 40
@@ -52,8 +52,8 @@ def study(code: Code, past: Past) -> Study:
     if fixes < FIXES_MIN:
         return Study(now, period, fixes, [], f"it needs {FIXES_MIN} fixes of today's functions, and found {fixes}")
     lessons = lessons_of(code, past, period)
-    if not any(0 < lesson.is_fixed.sum() < len(lesson.is_fixed) for lesson in lessons):
-        return Study(now, period, fixes, [], "in every period either all functions were fixed or none was")
+    if not any(np.ptp(lesson.blame) for lesson in lessons):
+        return Study(now, period, fixes, [], "in no period were some functions fixed more than others")
     return Study(now, period, fixes, lessons, "")
 
 

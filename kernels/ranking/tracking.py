@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..graphs.digraph import Ints, Mask
+from ..graphs.digraph import Floats, Ints, Mask
 from .changes import NEW, OLD, Change, FileChange, Move, Patch, Stretch
 
 BULK_FILES = 25
 """A commit that changes more source files than this says nothing about any one function."""
+AIMED_FUNCTIONS = 3
 BEFORE = -1
 """The birth of a function that is older than the commits."""
 
@@ -51,10 +52,12 @@ class Past(NamedTuple):
         _, functions, lines = self.resizings[self.resizings[:, 0] >= commit].T
         return np.bincount(functions, lines, len(self.births)).astype(np.int64)
 
-    def fixed_within(self, start: int, end: int) -> Mask:
+    def blame_within(self, start: int, end: int) -> Floats:
+        """From 0 to 1, how surely a fix repaired each function. One that changed many was aimed at few of them."""
         touches = self.touches
         is_counted = touches.is_fix & (start <= touches.commit) & (touches.commit < end)
-        return np.bincount(touches.function[is_counted], minlength=len(self.births)) > 0
+        shares = np.minimum(AIMED_FUNCTIONS / np.bincount(touches.commit)[touches.commit], 1)
+        return np.minimum(np.bincount(touches.function, shares * is_counted, len(self.births)), 1)
 
 
 def past_of(spans: Sequence[Span], changes: Sequence[Change]) -> Past:
