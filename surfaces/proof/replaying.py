@@ -20,6 +20,7 @@ from ...projections.folding import Fold
 from ...projections.graph.graph import Graph
 from ...projections.graph.view import GraphView
 from ...projections.inference import Queue
+from ...projections.intent.book import Book
 from ...projections.network import cache
 from ...projections.network.state import state_of
 from ...projections.network.table import tabulate
@@ -120,6 +121,11 @@ def _graph(check: Check, checkout: Checkout) -> Graph:
     return GraphView(check.store, check.log, checkout).current(check.progress)
 
 
+def _intent(check: Check) -> Iterator[str]:
+    for repository in check.known.remotes:
+        yield from _unequal(check, Book.current(check.store, check.log, repository))
+
+
 def _unequal(check: Check, fold: Fold) -> Iterator[str]:
     if not fold.equals_the_log(check.log):
         yield fold.stream
@@ -132,4 +138,5 @@ CHECKS: dict[str, Callable[[Check], Iterator[str]]] = {
     "cypher": _cypher,
     "fleets": lambda check: _unequal(check, Fleets.of(check.store, check.log)),
     "inference": lambda check: _unequal(check, Queue.of(check.store, check.log)),
+    "intent": _intent,
 }

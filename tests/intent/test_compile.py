@@ -155,5 +155,6 @@ def test_an_erased_source_is_passed_over(compiled):
 def test_a_replay_gives_the_same_specification(compiled):
     compiled.text("spec", "pin", "frob")
     before = compiled.text("spec", "export")
+    assert "intent" in compiled.text("replay", "--check")
     compiled.text("replay")
     assert compiled.text("spec", "export") == before

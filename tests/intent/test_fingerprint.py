@@ -68,3 +68,7 @@ def test_spacing_never_counts_and_a_changed_token_always_does():
 
 def test_deep_nesting_does_not_overflow_the_stack():
     assert of("python", "x = " + "1 + " * 5000 + "1") != of("python", "x = " + "1 + " * 5000 + "2")
+
+
+def test_it_stays_as_released_or_every_user_pays_for_a_whole_compile_again():
+    assert of("python", "def f(a, b):\n    return a - b, 'c'\n").hex()[:16] == "0d3767949534f99c"
