@@ -23,6 +23,7 @@ KINDS = {
     "effect": "A pinned symbol has an effect that its contract does not promise",
     "error": "A pinned symbol raises an error that its contract does not promise",
     "contract": "A pinned symbol is gone, or no longer has the interface that was promised",
+    "clause": "The check of a pinned clause fails",
     "rule": "The change breaks a rule",
 }
 

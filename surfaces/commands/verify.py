@@ -33,10 +33,10 @@ def run(args: argparse.Namespace) -> Answer:
         raise WakelineError("--accept and --why go together")
     patch = args.patch and (sys.stdin.buffer.read() if args.patch == "-" else Path(args.patch).read_bytes())
     with Session.of(args) as session:
-        verdict = session.ask(lambda _: findings(session, args.base, patch))
+        verdict = session.ask(lambda _: findings(session, args.base, patch, run_checks=True, ask_model=True))
         if args.accept is not None:
             accept(session, verdict, args.why, args.accept)
-            verdict = findings(session, args.base, patch)
+            verdict = findings(session, args.base, patch, run_checks=True, ask_model=True)
         verdict.notes += [*session.notes, *gaps(session.graph)]
         home = session.repository_name
     found = as_answer(verdict, home)

@@ -13,6 +13,7 @@ from ...projections.contracts.derived import Served, derived
 from ...projections.contracts.promises import Promises
 from ...projections.contracts.types import Types
 from ..answer import Answer, Row, Section
+from ..intent.entry import intent_sections
 from ..queries.impact import tests
 from ..queries.rows import place, symbol_row
 from ..session import Session
@@ -43,7 +44,7 @@ def contract(session: Session, symbol: str, pin: bool = False) -> Answer:
     return Answer(
         fields,
         [f"{place(fields)} ({node.symbol.kind}, {found.visibility}{state})", *filter(None, signatures)],
-        sections,
+        [*sections, *intent_sections(session, node.path, node.symbol.qualified)],
         [f"no {' or '.join(absent)} found through resolved calls"] if absent else [],
         [cut] * found.conduct.is_cut,
     )

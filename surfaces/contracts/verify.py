@@ -12,6 +12,7 @@ from ...projections.contracts.breaks import breaks
 from ...projections.contracts.findings import Finding
 from ..answer import Row
 from ..history.diff import uncompared
+from ..intent.entry import intent_verdict
 from ..memory.notes import decide
 from ..session import Session
 from . import advice, elsewhere, held, served
@@ -44,17 +45,27 @@ ADVISERS: list[Callable[[Subject], Iterable[Row]]] = [advice.decisions, advice.a
 """Each row has `kind`, `path`, `line` and `text`. Advice never fails a change."""
 
 
-def findings(session: Session, base: str | None = None, patch: bytes | None = None) -> Verdict:
+def findings(
+    session: Session,
+    base: str | None = None,
+    patch: bytes | None = None,
+    *,
+    run_checks: bool = False,
+    ask_model: bool = False,
+) -> Verdict:
     """Of the working tree against `base` (HEAD by default), of a range `FROM..TO`, or of an unapplied patch.
 
-    Call it through `session.ask`, so that the graph is current.
+    Call it through `session.ask`, so that the graph is current. `run_checks` runs the shell commands of pinned clauses,
+    which no MCP tool may do, and `ask_model` may wait for the model to judge drift.
     """
     subject = subject_of(session, base, patch)
-    found = (replace(each, repo=each.repo or session.repository_name) for check in CHECKS for each in check(subject))
+    failed_checks, intent_advice = intent_verdict(subject, run_checks, ask_model)
+    checked = [*(each for check in CHECKS for each in check(subject)), *failed_checks]
+    found = (replace(each, repo=each.repo or session.repository_name) for each in checked)
     # One place has one finding for each cause, and a certain one comes before one that is possible.
     places = {}
     for each in sorted(found, key=lambda each: bool(each.doubt)):
-        is_promise = each.kind in ("effect", "error", "contract", "rule", "response-field", "request-field")
+        is_promise = each.kind in ("effect", "error", "contract", "clause", "rule", "response-field", "request-field")
         places.setdefault((each.repo, each.path, each.line, each.cause, each.message * is_promise), each)
     verdict, accepted = Verdict(subject.base, subject.head), _accepted(session)
     for each in sorted(places.values(), key=lambda e: (e.repo != session.repository_name, e.repo, e.path, e.line)):
@@ -62,7 +73,7 @@ def findings(session: Session, base: str | None = None, patch: bytes | None = No
             verdict.accepted.append((each, accepted[each.id]))
         else:
             (verdict.possible if each.doubt else verdict.breaks).append(each)
-    verdict.advice = [row for adviser in ADVISERS for row in adviser(subject)]
+    verdict.advice = [row for adviser in ADVISERS for row in adviser(subject)] + intent_advice
     verdict.notes = list(
         dict.fromkeys([*subject.notes, *uncompared(subject.change.comparison.unknown), *_unread(subject)])
     )
