@@ -23,7 +23,7 @@ def timed(*words: str) -> tuple[float, float, str]:
     done = subprocess.run(
         ["wakeline", *words, "-C", sys.argv[1], "--store", sys.argv[2]], capture_output=True, text=True
     )
-    return time.perf_counter() - start, used() - cpu, (done.stdout or done.stderr).splitlines()[-1]
+    return time.perf_counter() - start, used() - cpu, f"exit {done.returncode}"
 
 
 timed("find", "slugify")

@@ -80,7 +80,7 @@ class Values:
         local = self.local(name) if name.type in NAMES else None
         is_parameter = local and local.name.parent and "parameter" in local.name.parent.type
         has_default = is_parameter and local and local.name.parent and field(local.name.parent, "value")
-        return bool(local and is_parameter and not has_default) and next(self.namesakes(local), None) == name
+        return bool(local and is_parameter and not has_default and next(self.namesakes(local), None) == name)
 
     def uses(self, local: Local) -> Iterator[Node]:
         return (each for each in self.namesakes(local) if self.local(each) == local)

@@ -146,7 +146,8 @@ class Change:
             if edge and not was and edge.name in lost:
                 holder = new.graph.symbols(path)[edge.holder].qualified
                 near = (e for e in lost[edge.name] if old.graph.symbols(path)[e.holder].qualified == holder)
-                was = min(near, key=lambda each: (each.kind != edge.kind, abs(each.line - edge.line)), default=None)
+                distances = {(each.kind != edge.kind, abs(each.line - edge.line)): each for each in near}
+                was = distances[min(distances)] if distances else None
             name = edge.name if edge else places[byte].name
             is_edited = bool(edge and edge.line in edited)
             found.append(Site(path, byte, name, edge, new.target(path, edge), was, old.target(path, was), is_edited))

@@ -38,6 +38,7 @@ def conduct(code: Code, nodes: list[Node]) -> Conduct:
     """Nearest first. Of each error and each source of an effect, one place is kept."""
     effects: dict[tuple[str, str], Deed] = {}
     errors: dict[str, Deed] = {}
+    pending: list[tuple[Node, tuple[tuple[Node, int], ...], frozenset[str]]]
     pending = [(each, (), frozenset[str]()) for each in parts.with_all_members(code.graph, nodes)]
     seen, is_cut = {(node.address, caught) for node, _, caught in pending}, False
     for node, through, caught in pending:

@@ -93,6 +93,10 @@ def _instances(change: Change, site: Site, type_: Node) -> Iterator[tuple[str, S
     elif (name := field(around, "name", "pattern", "left") or around.named_children[0]).type == "identifier":
         function = file.values.function_around(name)
         local = v.Local(name, function) if function else None
+        declared = [each for each in change.new.graph.nodes(site.path)[1:] if each.symbol.name_byte == name.start_byte]
+        for use in change.uses(each for each in declared if each.symbol.kind in ("variable", "constant")):
+            user = change.new.file(use.path)
+            yield use.path, user.dialect.mention(user.at(use.byte)), given
         for use in file.values.namesakes(local) if local else ():
             if types.of(site.path, use) == given:
                 yield site.path, use, given

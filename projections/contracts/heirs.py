@@ -13,6 +13,7 @@ from .change import Change
 from .code import Code
 from .findings import Finding
 from .flows import wanted_by
+from .names import fate
 from .types import Types
 
 
@@ -38,20 +39,26 @@ def unimplemented(change: Change) -> Iterator[Finding]:
 
 
 def incomplete_literals(change: Change) -> Iterator[Finding]:
-    """TypeScript's object literals that go where an interface is wanted, and lack what it newly requires."""
+    """Literals of an interface or a TypedDict that lack a member which it now requires, or give one that it lost."""
     for type_ in change.retyped.values():
-        was = change.predecessor(type_)
-        if not was or type_.symbol.kind != "interface" or not type_.path.endswith(("ts", "tsx")):
+        was, is_typed_dict = change.predecessor(type_), "TypedDict" in " ".join(change.new.lineage(type_)[1])
+        if not was or not (is_typed_dict or (type_.symbol.kind == "interface" and type_.path.endswith(("ts", "tsx")))):
             continue
         before, now = _required(change.old, was), _required(change.new, type_)
         added = [now[name] for name in sorted(now.keys() - before.keys())]
-        for path, literal in _literals(change, type_) if added else ():
+        kept = change.new.all_members(type_)
+        lost = {name: each for name, each in change.old.all_members(was).items() if name not in kept}
+        is_open = not is_typed_dict and (change.new.lineage(type_)[1] or b"]:" in change.new.text(type_))
+        for path, literal in _literals(change, type_) if added or lost else ():
             entries = children(literal)
-            keys = {text(field(each, "key", "name") or each).strip("\"'") for each in entries}
-            is_whole = keys >= before.keys() and all(each.type != "spread_element" for each in entries)
+            keys = {text(field(each, "key", "name") or each).strip("\"'"): each for each in entries}
+            is_whole = keys.keys() >= before.keys() and all(each.type != "spread_element" for each in entries)
             for member in (each for each in added if is_whole and each.symbol.name not in keys):
                 message = f"the literal lacks {member.label}, which is now required"
                 yield change.finding("unimplemented", path, literal.start_byte, member, message)
+            for name in () if is_open else sorted(lost.keys() & keys.keys()):
+                kind, message = fate(change, lost[name])
+                yield change.finding(kind, path, keys[name].start_byte, lost[name], message)
 
 
 def _literals(change: Change, interface: Node) -> Iterator[tuple[str, Syntax]]:
@@ -62,7 +69,7 @@ def _literals(change: Change, interface: Node) -> Iterator[tuple[str, Syntax]]:
     paths = {each.path for each in holders} | {use.holder.path for _, use in graph.uses_of(declared)}
     for path in sorted(paths):
         file = change.new.file(path)
-        for literal in (each for each in descendants(file.root) if each.type == "object"):
+        for literal in (each for each in descendants(file.root) if each.type in ("object", "dictionary")):
             for sink in file.values.sinks(literal):
                 wanted = {each.address for each in wanted_by(change.types, path, sink) if each.sort != NOTHING}
                 if wanted == {interface.address}:

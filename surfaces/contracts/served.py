@@ -1,15 +1,18 @@
 """The clients that a change to a route breaks, in whichever language they are written."""
 
 from collections.abc import Iterator
+from functools import cache
 
 from msgspec.structs import replace
 
 from ...kernels.contracts.dialect import line_of
+from ...kernels.languages import is_test_path
 from ...projections.contracts import clients
 from ...projections.contracts.change import Change
 from ...projections.contracts.code import File
 from ...projections.contracts.findings import Finding
 from ...projections.contracts.messages import request_of, response_of
+from ...projections.contracts.types import Types
 from ...projections.graph.routes import BoundRoute, routes
 from ..across import Consumer, is_alone, route_consumers
 from .subject import Subject
@@ -17,7 +20,7 @@ from .subject import Subject
 
 def broken_clients(subject: Subject) -> Iterator[Finding]:
     session, change = subject.session, subject.change
-    if not change.paths or is_alone(session) or not (before := routes(change.old.graph)):
+    if not change.paths or is_alone(session) or not (before := _altered(change)):
         return
     found = route_consumers(session, change.old.graph, before)
     subject.notes.extend(found.notes)
@@ -30,6 +33,32 @@ def broken_clients(subject: Subject) -> Iterator[Finding]:
             for each in findings:
                 doubt = each.doubt or use.doubt
                 yield replace(each, repo=use.repository, evidence=use.evidence, caveat=use.caveat, doubt=doubt)
+
+
+def _altered(change: Change) -> list[BoundRoute]:
+    """The routes that are gone, or whose fields differ. Only then is it worth reading the other repositories."""
+    before, after = (
+        {(each.method, each.url): each for each in routes(code.graph) if not is_test_path(each.path)}
+        for code in (change.old, change.new)
+    )
+
+    def fields(types: Types, route: BoundRoute) -> tuple[dict[str, bool], dict[str, bool]]:
+        return request_of(types, route).names, response_of(types, route).names
+
+    @cache
+    def is_near(path: str, hops: int = 2) -> bool:
+        used = {at for at, _ in change.old.graph.links(path).targets if at} if hops else ()
+        return path in change.paths or any(is_near(each, hops - 1) for each in used)
+
+    return [
+        route
+        for key, route in before.items()
+        if key not in after
+        or (
+            (change.retyped or is_near(route.path) or (route.handler and is_near(route.handler.path)))
+            and fields(change.old_types, route) != fields(change.types, after[key])
+        )
+    ]
 
 
 def _place(use: Consumer) -> tuple[str, str, int]:

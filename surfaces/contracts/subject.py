@@ -13,7 +13,7 @@ from ...projections.contracts.change import Change
 from ...projections.contracts.code import Code
 from ...projections.graph.graph import Graph
 from ...projections.temporal.graphs import PastView
-from ...workspace import diff, git
+from ...workspace import commits, diff, git
 from ...workspace.settings import Settings
 from ...workspace.text import as_utf8
 from ..history.past import graph_at
@@ -93,8 +93,15 @@ def _with(session: Session, contents: dict[str, bytes | None]) -> Graph:
 
 
 def _between(session: Session, start: str, head: str) -> list[FileChange]:
-    tree, paths = session.tree, diff.paths_between(session.tree.root, start, head)
-    return [FileChange(path, tree.committed(path, start), tree.committed(path, head)) for path in paths]
+    root = session.tree.root
+    listings, bytes_max = [commits.listing(root, each)[0] for each in (start, head)], Settings.of(root).max_file_bytes
+    with commits.Objects() as objects:
+
+        def content(listing: dict[str, commits.Entry], path: str) -> bytes | None:
+            return objects.source(listing[path], bytes_max) if path in listing else None
+
+        paths = diff.paths_between(root, start, head)
+        return [FileChange(path, content(listings[0], path), content(listings[1], path)) for path in paths]
 
 
 def _source(session: Session, graph: Graph, path: str) -> bytes:
