@@ -64,8 +64,8 @@ class Session:
         """What every answer from that graph must say."""
         self.parsed = 0
         """How many files the last `refresh` parsed."""
-        self.while_first_resolving: Callable[[], AbstractContextManager[object]] = nullcontext
-        """Entered while a checkout's first graph is resolved, for work that needs only the files' facts."""
+        self.while_first_resolving: Callable[[], AbstractContextManager[int]] = lambda: nullcontext(0)
+        """Entered while a checkout's first graph is resolved, for work that needs only facts. It gives its cores."""
         self._surveyor = surveyor_of(self.store, self.tree, self.checkout)
         self._resources = ExitStack()
 
@@ -123,8 +123,8 @@ class Session:
             self._index(None)
         elif stale := stale_paths(self._surveyor.survey(only), self.view.logged_files()[1], only):
             self._index(stale if len(stale) <= LISTED_PATHS_MAX else None)
-        with self.while_first_resolving() if is_first else nullcontext():
-            self.graph = self.view.current(self.progress)
+        with self.while_first_resolving() if is_first else nullcontext(0) as busy_cores:
+            self.graph = self.view.current(self.progress, busy_cores)
         self.progress.clear()
         return self.graph
 

@@ -44,9 +44,9 @@ class Failure(msgspec.Struct, frozen=True):
 class Pool:
     """Workers start when first needed, and keep their modules' state until the pool closes. One `map` at a time."""
 
-    def __init__(self, size: int | None = None, megabytes: int = WORKER_MEGABYTES) -> None:
+    def __init__(self, size: int | None = None, megabytes: int = WORKER_MEGABYTES, busy_cores: int = 0) -> None:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        self.size = size or min(cores or 1, MAX_SIZE)
+        self.size = size or min(max((cores or 1) - busy_cores, 1), MAX_SIZE)
         self._megabytes = megabytes
         self._workers: list[_Worker] = []
         self._mapping = False

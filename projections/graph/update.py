@@ -31,7 +31,7 @@ class Updater:
         self._units = Units(log)
 
     def records(
-        self, graph: Graph, files: dict[str, IndexedFile], progress: Progress
+        self, graph: Graph, files: dict[str, IndexedFile], progress: Progress, busy_cores: int = 0
     ) -> tuple[dict[str, Record], bool]:
         """The records that turn `graph` into the graph of `files`, and whether they stand without it."""
         old = graph.files
@@ -42,7 +42,7 @@ class Updater:
         is_whole = len(changes) > max(POOLED_FILES_MIN, REBUILT_SHARE * len(files)) or not old
         if is_whole:
             graph, changes = Graph(), dict(files)
-        with Pool() as pool:
+        with Pool(busy_cores=busy_cores) as pool:
             if len(changes) >= POOLED_FILES_MIN:
                 pool.warm()
             return self._records(graph, files, changes, pool, progress), is_whole

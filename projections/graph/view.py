@@ -87,13 +87,14 @@ class GraphView:
                     files.pop(path, None)
         return version, files
 
-    def current(self, progress: Progress) -> Graph:
+    def current(self, progress: Progress, busy_cores: int = 0) -> Graph:
+        """`busy_cores` are left to other work, which would otherwise end late and alone."""
         head, graph = self.stored()
         if (head.stream_version if head else 0) == self._log.stream_version(self._stream):
             return graph
         with self._store.lock(f"graph-{self._checkout.id}"):
             try:
-                return self._catch_up(progress, siblings=None)
+                return self._catch_up(progress, None, busy_cores)
             except DamagedView:
                 return self._start_again(progress, siblings=())
 
@@ -111,7 +112,7 @@ class GraphView:
                 self._sweep()
         return self._catch_up(progress, siblings)
 
-    def _catch_up(self, progress: Progress, siblings: Collection[str] | None) -> Graph:
+    def _catch_up(self, progress: Progress, siblings: Collection[str] | None, busy_cores: int = 0) -> Graph:
         """`siblings` are the checkouts whose graphs it may start from; None allows all."""
         from .update import Updater
 
@@ -122,7 +123,7 @@ class GraphView:
         if head is None:
             graph = self._nearest_sibling(files, siblings)
         self._updater = self._updater or Updater(self._log, self._store.log_folder)
-        records, is_whole = self._updater.records(graph, files, progress)
+        records, is_whole = self._updater.records(graph, files, progress, busy_cores)
         kept = [] if is_whole else graph.segments
         position = next(self._log.read_stream(self._stream, version - 1)).position
         return self._publish(Head(self._made_by, version, position, self._log.leaf_hash(position), ()), kept, records)

@@ -72,10 +72,10 @@ class SearchView:
         return head.model_name if head else ""
 
     @contextmanager
-    def building_ahead(self, files: Mapping[str, IndexedFile], model_name: str) -> Iterator[None]:
-        """Build a repository's first shards in workers, while the caller resolves the graph of these files."""
+    def building_ahead(self, files: Mapping[str, IndexedFile], model_name: str) -> Iterator[int]:
+        """Build a repository's first shards while the caller resolves its graph. Yields the cores that this takes."""
         if len(files) < AHEAD_FILES_MIN or model_name or self._names() or not self._log.writable:
-            yield
+            yield 0
             return
         from concurrent.futures import ThreadPoolExecutor
 
@@ -88,7 +88,7 @@ class SearchView:
             with ThreadPoolExecutor(1) as thread:
                 thread.submit(build_in_pool, pool, self._folder, self._store.log_folder, files, lambda *_: None)
                 try:
-                    yield
+                    yield pool.size
                 except BaseException:
                     pool.interrupt()
                     raise

@@ -30,7 +30,7 @@ class PastView(GraphView):
         super().__init__(store, log, Checkout(f"{PAST}{repository}-{content}", repository, Path()))
         self._files = files
 
-    def current(self, progress: Progress) -> Graph:
+    def current(self, progress: Progress, busy_cores: int = 0) -> Graph:
         head, graph = self.stored()
         if head:
             with suppress(OSError):
