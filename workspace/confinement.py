@@ -1,14 +1,16 @@
 """Runs untrusted input in a child process: the parent caps it, and the child gives up its rights."""
 
 import ctypes
+import fcntl
 import os
 import resource
 import signal
+import socket
 import struct
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from ..errors import WakelineError
@@ -19,8 +21,12 @@ POLL_SECONDS = 0.02
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 _ASK_VERSION, _PATH_BENEATH, _READ_FILE, _BIND_AND_CONNECT = 1, 1, 1 << 2, 0b11
 _FILE_RIGHTS_BY_VERSION = (0, 13, 14, 15, 15, 16)
-_NETWORK_VERSION = 4
-_NO_NEW_PRIVILEGES = 38
+_READ_AND_EXECUTE, _USE_DEVICE, _SIGNALS = 0b1101, 1 << 1 | 1 << 14 | 1 << 15, 1 << 1
+_NETWORK_VERSION, _SCOPES_VERSION = 4, 6
+# From linux/prctl.h, linux/sched.h and linux/sockios.h.
+_CHILD_SUBREAPER, _NO_NEW_PRIVILEGES = 36, 38
+_NEW_USER, _NEW_NETWORK = 0x10000000, 0x40000000
+_SET_INTERFACE_FLAGS, _INTERFACE_UP = 0x8914, 1
 
 
 class Stopped(WakelineError):
@@ -52,28 +58,32 @@ def allow_only_reading(file: str) -> bool:
 
     It binds this thread and those that it starts, so call it while there is no other.
     """
+    return _restrict(~0, _BIND_AND_CONNECT, 0, {file: _READ_FILE})
+
+
+def allow_only_writing(folders: Sequence[str]) -> bool:
+    """Give up writing anywhere else, and signalling whatever was not started from here. As `allow_only_reading`."""
+    return _restrict(~_READ_AND_EXECUTE, 0, _SIGNALS, dict.fromkeys(folders, ~0) | {"/dev": _USE_DEVICE})
+
+
+def leave_network() -> None:
+    """Move to a network that has only a loopback of its own. OSError where the system does not allow it."""
     if sys.platform != "linux":
-        return False
-    libc = ctypes.CDLL(None, use_errno=True)
+        raise OSError("only Linux has network namespaces")
+    user, group = os.geteuid(), os.getegid()
+    if ctypes.CDLL(None, use_errno=True).unshare(_NEW_USER | _NEW_NETWORK):
+        raise OSError(ctypes.get_errno(), "no network namespace could be made")
+    for name, text in (("setgroups", "deny"), ("uid_map", f"{user} {user} 1"), ("gid_map", f"{group} {group} 1")):
+        with open(f"/proc/self/{name}", "w") as file:
+            file.write(text)
+    with socket.socket() as handle:
+        fcntl.ioctl(handle, _SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", _INTERFACE_UP))
 
-    def call(*arguments: int | bytes | None) -> int:
-        return libc.syscall(*(ctypes.c_long(each) if isinstance(each, int) else each for each in arguments))
 
-    if (version := call(_CREATE_RULESET, None, 0, _ASK_VERSION)) < 1:
-        return False
-    file_rights = (1 << _FILE_RIGHTS_BY_VERSION[min(version, len(_FILE_RIGHTS_BY_VERSION) - 1)]) - 1
-    handled = struct.pack("=QQ", file_rights, _BIND_AND_CONNECT * (version >= _NETWORK_VERSION))
-    ruleset, allowed = call(_CREATE_RULESET, handled, len(handled), 0), os.open(file, os.O_RDONLY)
-    if (
-        ruleset < 0
-        or call(_ADD_RULE, ruleset, _PATH_BENEATH, struct.pack("=Qi", _READ_FILE, allowed), 0)
-        or libc.prctl(*map(ctypes.c_ulong, (_NO_NEW_PRIVILEGES, 1, 0, 0, 0)))
-        or call(_RESTRICT_SELF, ruleset, 0)
-    ):
-        raise OSError(ctypes.get_errno(), "Landlock refused to confine the process")
-    os.close(ruleset)
-    os.close(allowed)
-    return True
+def adopt_orphans() -> None:
+    """A daemon that is started from here stays among this process's descendants. Only Linux can do that."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(*map(ctypes.c_ulong, (_CHILD_SUBREAPER, 1, 0, 0, 0)))
 
 
 def open_nothing_more() -> None:
@@ -83,6 +93,38 @@ def open_nothing_more() -> None:
     with suppress(OSError):
         os.dup(sys.stdin.fileno())
         raise WakelineError("this system does not enforce a limit on open files, so nothing can be confined here")
+
+
+def _restrict(file_rights: int, network_rights: int, scopes: int, allowed: Mapping[str, int]) -> bool:
+    """Give up those of the rights that this kernel knows, but for what is allowed under each path."""
+    if sys.platform != "linux":
+        return False
+    libc = ctypes.CDLL(None, use_errno=True)
+
+    def call(*arguments: int | bytes | None) -> int:
+        return libc.syscall(*(ctypes.c_long(each) if isinstance(each, int) else each for each in arguments))
+
+    def allow(path: str, rights: int) -> int:
+        opened = os.open(path, os.O_RDONLY)
+        status = call(_ADD_RULE, ruleset, _PATH_BENEATH, struct.pack("=Qi", rights & file_rights, opened), 0)
+        os.close(opened)
+        return status
+
+    if (version := call(_CREATE_RULESET, None, 0, _ASK_VERSION)) < 1:
+        return False
+    file_rights &= (1 << _FILE_RIGHTS_BY_VERSION[min(version, len(_FILE_RIGHTS_BY_VERSION) - 1)]) - 1
+    others = network_rights * (version >= _NETWORK_VERSION), scopes * (version >= _SCOPES_VERSION)
+    handled = struct.pack("=QQQ", file_rights, *others)
+    ruleset = call(_CREATE_RULESET, handled, len(handled), 0)
+    if (
+        ruleset < 0
+        or any(allow(path, rights) for path, rights in allowed.items())
+        or libc.prctl(*map(ctypes.c_ulong, (_NO_NEW_PRIVILEGES, 1, 0, 0, 0)))
+        or call(_RESTRICT_SELF, ruleset, 0)
+    ):
+        raise OSError(ctypes.get_errno(), "Landlock refused to confine the process")
+    os.close(ruleset)
+    return True
 
 
 def _watched(child: subprocess.Popen[bytes], request: bytes, seconds: float, megabytes: int) -> tuple[bytes, bytes]:

@@ -8,7 +8,7 @@ from typing import Annotated, NamedTuple
 import pydantic
 
 from ..errors import WakelineError
-from ..kernels.cron import next_tick
+from ..kernels.cron import checked_schedule
 from .remotes import Login, check_branch, parse_remote, without_logins
 from .yaml_files import YamlFile
 
@@ -36,17 +36,6 @@ def _checked_source(text: str) -> str:
     return text.strip()
 
 
-def _checked_schedule(text: str) -> str:
-    schedule = " ".join(text.split())
-    try:
-        tick = next_tick(schedule, time.time_ns())
-    except ValueError as error:
-        raise ValueError(f'{error}; a schedule has the five fields of cron, as in "0 * * * *"') from error
-    if tick is None:
-        raise ValueError("that time never comes")
-    return schedule
-
-
 class _Entry(pydantic.BaseModel, extra="forbid"):
     repo: Annotated[str, pydantic.AfterValidator(_checked_source)]
     branch: Annotated[str, pydantic.AfterValidator(check_branch)] | None = None
@@ -64,7 +53,7 @@ class _Entry(pydantic.BaseModel, extra="forbid"):
 
 class _Document(pydantic.BaseModel, extra="forbid"):
     repos: Annotated[list[_Entry], pydantic.Field(min_length=1, max_length=REPOSITORIES_MAX)]
-    schedule: Annotated[str, pydantic.AfterValidator(_checked_schedule)] | None = None
+    schedule: Annotated[str, pydantic.AfterValidator(lambda text: checked_schedule(text, time.time_ns()))] | None = None
     timeout: Annotated[float, pydantic.Field(gt=0, le=86_400)] = SECONDS_DEFAULT
 
 

@@ -20,7 +20,7 @@ class Coordinator(Actor):
     parts = dict.fromkeys(
         ("RunRequested", "AssignmentRequested", "AttemptReported", "CancelRequested", "EndRequested"),
         ".coordinator.runs:RunCoordinator",
-    )
+    ) | {"ImprovementRequested": ".coordinator.improving:ImprovementScheduler"}
 
     def __init__(self, store: Store, log: Log) -> None:
         super().__init__(store, log)

@@ -53,14 +53,7 @@ class Bench:
         self.env = _environment(swarm, worktree.root, task)
 
     def prepare(self, log: str) -> None:
-        for path in self.swarm.plan.copied:
-            source, copy = self.swarm.repository.root / path, self.worktree.root / path
-            if source.is_dir():
-                # Links stay links, so those of a workspace's node_modules lead to the worktree's own packages.
-                shutil.copytree(source, copy, symlinks=True, dirs_exist_ok=True, copy_function=_copy_if_new)
-            else:
-                copy.parent.mkdir(parents=True, exist_ok=True)
-                _copy_if_new(source, copy)
+        copy_untracked(self.swarm.plan.copied, self.swarm.repository.root, self.worktree.root)
         for number, command in enumerate(self.swarm.plan.setup, 1):
             status, output = self.run(shell(command), f"{log}-{number}")
             if status:
@@ -83,6 +76,17 @@ def exited(what: str, status: int, output: str) -> str:
         return f"{what}{last.removeprefix('it')}\n{before.strip()}".strip()
     how = f"exited with {status}" if status > 0 else f"was ended by signal {-status}"
     return f"{what} {how}\n{output.strip()}".strip()
+
+
+def copy_untracked(paths: Sequence[str], checkout: Path, worktree: Path) -> None:
+    for path in paths:
+        source, copy = checkout / path, worktree / path
+        if source.is_dir():
+            # Links stay links, so those of a workspace's node_modules lead to the worktree's own packages.
+            shutil.copytree(source, copy, symlinks=True, dirs_exist_ok=True, copy_function=_copy_if_new)
+        else:
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            _copy_if_new(source, copy)
 
 
 def _copy_if_new(source: str | Path, copy: str | Path) -> None:

@@ -48,10 +48,11 @@ def new_run_id() -> str:
 
 
 @contextmanager
-def base_of(session: Session, plan: Plan, run: str) -> Iterator[Base]:
-    """A run starts from HEAD, so its targets are looked up there, whatever is uncommitted."""
+def base_of(session: Session, plan: Plan, run: str, start: str | None = None) -> Iterator[Base]:
+    """A run starts from HEAD, or else `start`, so its targets are looked up there, whatever is uncommitted."""
     plan.check()
-    tree, commit = session.tree, session.tree.commit()
+    tree, head = session.tree, session.tree.commit()
+    commit = start or head
     if commit is None:
         raise WakelineError(f"a run starts from a commit, and {tree.root} has none")
     rules_of(session, commit)
@@ -59,11 +60,12 @@ def base_of(session: Session, plan: Plan, run: str) -> Iterator[Base]:
     notes = _installs_of_the_checkout(tree.root, plan)
     uncommitted = diff.dirty_paths(tree.root)
     dirty = [path for path in uncommitted if (language := language_of(path)) and language.is_code]
-    if not dirty:
+    if commit == head and not dirty:
         session.refresh()
         yield Base(commit, session, notes, frozenset(uncommitted))
         return
-    notes.append(f"{len(dirty)} uncommitted source files, such as {dirty[0]}, are no part of the run")
+    if dirty:
+        notes.append(f"{len(dirty)} uncommitted source files, such as {dirty[0]}, are no part of the run")
     repository, folder = Repository(tree.root, session.store), RunFolder(session.store, run)
     folder.make_private()
     try:
@@ -125,12 +127,17 @@ def _may_be_file(error: WakelineError, target: str) -> bool:
     return isinstance(error, NotFound) and not error.candidates and ":" not in target and "." in target
 
 
+def copy_problem(root: Path, path: str) -> str | None:
+    if not (root / path).exists():
+        return f"there is no {path} in {root}"
+    if (root / path / "pyvenv.cfg").exists():
+        return f"a copy of {path} would still run and change the original; make an environment in `setup`"
+    return None
+
+
 def _check_copies(root: Path, plan: Plan) -> None:
     for number, path in enumerate(plan.copied):
-        if not (root / path).exists():
-            raise plan.fault(("copy", number), f"there is no {path} in {root}")
-        if (root / path / "pyvenv.cfg").exists():
-            problem = f"a copy of {path} would still run and change the original; make an environment in `setup`"
+        if problem := copy_problem(root, path):
             raise plan.fault(("copy", number), problem)
 
 

@@ -34,7 +34,7 @@ def _is_id(text: str) -> bool:
     return bool(is_plain) and len(text) <= 64 and redact(text) == text
 
 
-def _is_inside(text: str) -> bool:
+def is_inside(text: str) -> bool:
     parts = PurePosixPath(text).parts
     return bool(parts) and parts[0] not in ("/", ".git") and ".." not in parts
 
@@ -46,7 +46,7 @@ Value = Annotated[str, StringConstraints(max_length=TEXT_CHARACTERS_MAX), _passa
 Text = Annotated[Value, AfterValidator(str.strip), _requiring(bool, "it is empty")]
 Texts = Annotated[tuple[Text, ...], _one_or_many]
 Id = Annotated[str, _requiring(_is_id, "an id is up to 64 letters, digits, `_`, and inner `-` or `.`, and no secret")]
-Copied = Annotated[Text, _requiring(_is_inside, "it must be a path inside the repository")]
+Copied = Annotated[Text, _requiring(is_inside, "it must be a path inside the repository")]
 Variable = Annotated[
     str, _requiring(re.compile(r"(?!WAKELINE_)[A-Za-z_][A-Za-z0-9_]*").fullmatch, "this is no name that a plan may set")
 ]

@@ -17,13 +17,15 @@ from .runner import Runner
 from .sessions import RunFolder, RunSession
 
 
-def run_plan(session: Session, plan: Plan, jobs: int | None = None, keep: bool = False) -> Answer:
-    """If a run of this very plan on this commit was interrupted, that one goes on."""
+def run_plan(
+    session: Session, plan: Plan, jobs: int | None = None, keep: bool = False, start: str | None = None
+) -> Answer:
+    """From the commit `start`, or else HEAD. If a run of this very plan on it was interrupted, that one goes on."""
     _require_runnable(session, plan, jobs)
     with ExitStack() as stack:
         with session.store.lock(STARTING):
             dead = [run for run in unfinished(session.log, session.checkout.repository) if not is_live(session, run.id)]
-            same = next((run for run in reversed(dead) if _is_of(session, run, plan)), None)
+            same = next((run for run in reversed(dead) if _is_of(session, run, plan, start)), None)
             id = same.id if same else new_run_id()
             stack.enter_context(session.store.lock(RunFolder(session.store, id).lock))
             # The claims of a run that was killed would stand in the way until they expired.
@@ -33,7 +35,7 @@ def run_plan(session: Session, plan: Plan, jobs: int | None = None, keep: bool =
             _serve_model(stack, session, plan)
             notes = [f"{id} had been interrupted, and went on where it had stopped"]
         else:
-            notes = _open(stack, session, plan, id)
+            notes = _open(stack, session, plan, id, start)
         answer = _drive(session, id, plan, jobs, keep)
     answer.notes += notes
     return answer
@@ -64,15 +66,15 @@ def _require_runnable(session: Session, plan: Plan, jobs: int | None) -> None:
     plan.check()
 
 
-def _is_of(session: Session, run: Run, plan: Plan) -> bool:
+def _is_of(session: Session, run: Run, plan: Plan, start: str | None) -> bool:
     saved = RunFolder(session.store, run.id).plan
-    is_here = (run.checkout, run.base) == (session.checkout.id, session.tree.commit())
+    is_here = (run.checkout, run.base) == (session.checkout.id, start or session.tree.commit())
     return is_here and not run.cancelled_by and saved.exists() and saved.read_bytes() == plan.dumped()
 
 
-def _open(stack: ExitStack, session: Session, plan: Plan, run: str) -> list[str]:
+def _open(stack: ExitStack, session: Session, plan: Plan, run: str, start: str | None) -> list[str]:
     folder = RunFolder(session.store, run)
-    with base_of(session, plan, run) as base:
+    with base_of(session, plan, run, start) as base:
         tasks = requests_of(base, plan, lambda text: put_prose(session.log.blobs, text))
         if missing := missing_programs(plan):
             raise WakelineError(missing[0])
