@@ -1,4 +1,4 @@
-"""The geometry actor: it measures a checkout's graph when asked, and on a long-lived host after each index."""
+"""The geometry actor: it measures or ranks a checkout when asked, and on a long-lived host measures after each index."""
 
 from collections.abc import Mapping
 
@@ -7,6 +7,7 @@ from ...events.event import Event, Recorded
 from ...events.geometry import GeometryRequested, Recipe, geometry_stream
 from ...events.indexing import CheckoutIndexed
 from ...events.log import Log
+from ...events.ranking import RankingRequested, ranking_stream
 from ...workspace.store import Store
 from ..actor import Actor, Outcome, Progress
 
@@ -43,9 +44,14 @@ class Geometry(Actor):
         return {}
 
     def handle(self, request: Recorded, progress: Progress) -> Outcome:
-        # This brings in numpy, which `up` should not wait for.
-        from .measuring import measure
+        # Both bring in numpy, which `up` should not wait for.
+        match asked := request.event:
+            case GeometryRequested():
+                from .measuring import measure
 
-        if not isinstance(asked := request.event, GeometryRequested):
-            raise WakelineError(f"the geometry actor cannot handle {request.type}")
-        return Outcome([(geometry_stream(asked.checkout), measure(self.store, self.log, asked, progress))])
+                return Outcome([(geometry_stream(asked.checkout), measure(self.store, self.log, asked, progress))])
+            case RankingRequested():
+                from .ranking import rank
+
+                return Outcome([(ranking_stream(asked.checkout), rank(self.store, self.log, asked, progress))])
+        raise WakelineError(f"the geometry actor cannot handle {request.type}")

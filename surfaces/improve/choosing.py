@@ -142,12 +142,7 @@ class Chooser:
             if file := self._file(path):
                 here = list(group)
                 files[path] = file.encoded(trapped(file.source, here[0].language, (each.name_byte for each in here)))
-        try:
-            with self._ground.changed(files):
-                command()
-        except Rejected:
-            return True
-        return False
+        return self._ground.fails_with(files, command)
 
 
 def _path(found: _Found) -> str:

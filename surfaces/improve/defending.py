@@ -67,4 +67,11 @@ def _judged(shop: Workshop, reply: Completion) -> Best:
     files = {shop.file.path: patched, path: test}
     with shop.trying(files):
         pass
+    # A test file can mend or silence the others as it is loaded.
+    with shop.trying({shop.file.path: patched}):
+        pass
+    if not shop.job.candidate.is_tested:
+        with_trap = files | {shop.file.path: shop.with_trap(patched)}
+        if not shop.ground.fails_with(with_trap, shop.ground.test):
+            raise Rejected("weak-test", "the test does not call the function")
     return Best(1.0, code, files)

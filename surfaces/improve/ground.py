@@ -4,7 +4,7 @@ import math
 import os
 import re
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 
 from ...workspace.git import split
@@ -65,6 +65,14 @@ class Ground:
             if 0 < total < math.inf:
                 return total
         raise Rejected("benchmark", f"--metric finds no number above 0 in the benchmark's output\n{ran.tail}")
+
+    def fails_with(self, files: Mapping[str, bytes], command: Callable[[], object]) -> bool:
+        try:
+            with self.changed(files):
+                command()
+        except Rejected:
+            return True
+        return False
 
     @contextmanager
     def changed(self, files: Mapping[str, bytes]) -> Iterator[None]:

@@ -11,6 +11,7 @@ from ...events.improving import Candidate, RewriteTried, improvements_stream
 from ...events.prose import put_prose
 from ...kernels.gate.change import Version
 from ...kernels.improve.rewriting import Excerpt, adds_exit
+from ...kernels.improve.traps import trapped
 from ...kernels.languages import language_of
 from ...kernels.resolution.units import Unit
 from ...kernels.swarm.scope import Changed, overreach
@@ -126,6 +127,14 @@ class Workshop:
     def new_names(self, content: bytes) -> set[str]:
         before, after = (names_in(self._versions.of(self.file.path, each)) for each in (self.file.saved, content))
         return {name.rpartition(".")[2] for name in after - before}
+
+    def with_trap(self, content: bytes) -> bytes:
+        """That version of the file, in which the function fails as soon as it is called."""
+        version, language = self._versions.of(self.file.path, content), language_of(self.file.path)
+        if not (version and version.facts and language):
+            return content
+        ours = (each for each in Unit("", version.facts).entities if each.qualified == self.job.candidate.symbol)
+        return self.file.encoded(trapped(version.source, language, (each.definition.name_byte for each in ours)))
 
     @contextmanager
     def trying(self, files: Mapping[str, bytes]) -> Iterator[None]:

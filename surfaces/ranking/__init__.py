@@ -2,10 +2,9 @@
 
 from typing import NamedTuple
 
-from ...kernels import facts
 from ...projections.graph.graph import Node
-from ...projections.network.network import network_of
 from ..session import Session
+from .listing import current_ranking
 
 
 class Ranked(NamedTuple):
@@ -18,13 +17,9 @@ class Ranked(NamedTuple):
 
 def ranked(session: Session) -> list[Ranked]:
     """Every function of a refreshed session but for tests and vendored code, the best candidate first."""
-    network = network_of(session.graph, store=session.store, vendored=False)
-    found = []
-    for number, callers in enumerate(network.edges.loopless.in_degrees.tolist()):
-        node = session.graph.node(network.address(number))
-        if node and node.symbol.kind in facts.FUNCTION_KINDS:
-            weight = node.symbol.complexity * (1 + callers)
-            found.append(
-                Ranked(node, weight / (weight + 10), [f"complexity {node.symbol.complexity}", f"{callers} callers"])
-            )
-    return sorted(found, key=lambda each: -each.score)
+    ranking = current_ranking(session)
+    return [
+        Ranked(node, function.score, list(function.reasons))
+        for function, key in zip(ranking.functions, ranking.keys, strict=True)
+        if (node := session.graph.node((function.path, key)))
+    ]
