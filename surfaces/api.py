@@ -14,6 +14,9 @@ from ..workspace.store import Store
 from ..workspace.tree import WorkingTree
 from .answer import as_json
 from .audit.why import why
+from .contracts.contract import contract
+from .contracts.report import as_answer
+from .contracts.verify import findings
 from .editing import edit, rename, undo
 from .editing.applying import Options
 from .identity import from_environment
@@ -106,6 +109,17 @@ class Wakeline:
 
     def check(self, *, base: str | None = None) -> Json:
         return self._ask(lambda session: check.check(session, base))
+
+    def contract(self, symbol: str, *, pin: bool = False) -> Json:
+        return self._ask(lambda session: contract(session, symbol, pin))
+
+    def verify(self, *, base: str | None = None, patch: str | bytes | None = None) -> Json:
+        data = patch.encode(errors="replace") if isinstance(patch, str) else patch
+        return self._ask(
+            lambda session: as_answer(
+                findings(session, base, data, run_checks=True, ask_model=True), session.repository_name
+            )
+        )
 
     def edit(self, path: str | Path, *, old: str, new: str, preview: bool = False, check: str | None = None) -> Json:
         options = Options(preview, check)

@@ -20,8 +20,8 @@ def test_it_returns_what_the_commands_print(shop):
         asked = [
             *((name, "gross") for name in ("context", "find", "show", "callers", "callees", "refs", "impact", "tests")),
             *((name, PRICES) for name in ("outline", "imports", "importers", "dead")),
-            *((name, "tax") for name in ("recall", "thread", "why", "search")),
-            *((name,) for name in ("routes", "check", "claims", "inbox", "digest", "sessions")),
+            *((name, "tax") for name in ("recall", "thread", "why", "search", "contract")),
+            *((name,) for name in ("routes", "check", "verify", "claims", "inbox", "digest", "sessions")),
             ("implementations", "Cart"),
         ]
         for name, *words in asked:

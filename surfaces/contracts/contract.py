@@ -33,11 +33,12 @@ def contract(session: Session, symbol: str, pin: bool = False) -> Answer:
     fields = symbol_row(node, kind=node.symbol.kind, signatures=signatures, visibility=found.visibility)
     fields["pinned"] = {"agent": pinned.agent, "position": pinned.position} if pinned else None
     state = f", pinned by {pinned.agent} at @{pinned.position}" if pinned else ""
+    covering = tests(session, symbol).sections[0]
     sections = [
         Section("errors", list(map(_deed_row, found.conduct.errors)), _error_line, "errors:"),
         Section("effects", list(map(_deed_row, found.conduct.effects)), _effect_line, "effects:"),
         Section("routes", list(map(_route_row, found.routes)), _route_line, "routes:"),
-        Section("tests", tests(session, symbol).sections[0].rows, place, "tests:"),
+        Section("tests", covering.rows, covering.line, "tests:"),
     ]
     absent = [each.key for each in sections if not each.rows and each.key != "routes"]
     cut = f"callees are followed for {HOPS_MAX} hops and {FUNCTIONS_MAX} functions, and there are more"

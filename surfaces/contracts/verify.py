@@ -12,7 +12,7 @@ from ...projections.contracts.breaks import breaks
 from ...projections.contracts.findings import Finding
 from ..answer import Row
 from ..history.diff import uncompared
-from ..intent.entry import intent_verdict
+from ..intent.entry import Runner, intent_verdict
 from ..memory.notes import decide
 from ..session import Session
 from . import advice, elsewhere, held, served
@@ -50,7 +50,7 @@ def findings(
     base: str | None = None,
     patch: bytes | None = None,
     *,
-    run_checks: bool = False,
+    run_checks: bool | Runner = False,
     ask_model: bool = False,
 ) -> Verdict:
     """Of the working tree against `base` (HEAD by default), of a range `FROM..TO`, or of an unapplied patch.
@@ -58,6 +58,9 @@ def findings(
     Call it through `session.ask`, so that the graph is current. `run_checks` runs the shell commands of pinned clauses,
     which no MCP tool may do, and `ask_model` may wait for the model to judge drift.
     """
+    if base is not None and patch is not None:
+        raise WakelineError("a patch is verified against the working tree, so give a base or a patch, and not both")
+    run_checks = not session.is_confined and run_checks
     subject = subject_of(session, base, patch)
     failed_checks, intent_advice = intent_verdict(subject, run_checks, ask_model)
     checked = [*(each for check in CHECKS for each in check(subject)), *failed_checks]

@@ -1,5 +1,6 @@
 """The way in for other commands. It is light, so that a repository without intent loads none of the rest."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from ...events.intent import intent_stream
@@ -10,12 +11,15 @@ if TYPE_CHECKING:
     from ...projections.contracts.findings import Finding
     from ..contracts.subject import Subject
 
+Runner = Callable[[str], tuple[int, str]]
+"""Runs a check among the files that are being verified, and gives its status and its output."""
+
 
 def has_intent(session: Session) -> bool:
     return session.log.stream_version(intent_stream(session.checkout.repository)) > 0
 
 
-def intent_verdict(subject: "Subject", run_checks: bool, ask_model: bool) -> tuple[list["Finding"], list[Row]]:
+def intent_verdict(subject: "Subject", run_checks: bool | Runner, ask_model: bool) -> tuple[list["Finding"], list[Row]]:
     """The findings and the advice for `verify`."""
     if not has_intent(subject.session):
         return [], []

@@ -1,7 +1,7 @@
 """What intent adds to `verify`: the checks of pinned clauses, and advice on what is said of the code that changed."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 
 from ...events.intent import ClauseKept
 from ...events.prose import ERASED
@@ -13,6 +13,7 @@ from ...projections.intent.units import Place, Unit
 from ...workspace import diff
 from ..answer import Row
 from ..contracts.subject import Subject
+from .entry import Runner
 from .opening import unit_row
 from .showing import clause_row, link_row, marks, said
 
@@ -33,13 +34,13 @@ class Review:
             for code in (change.old, change.new)
         )
 
-    def failed_checks(self, may_run: bool) -> Iterator[Finding]:
+    def failed_checks(self, may_run: bool | Runner) -> Iterator[Finding]:
         """Every check runs, whatever the change touches, since no graph knows what a command depends on."""
         checked = [each for each in self.new.book.kept.values() if each.check and each.pinned_by]
-        if checked and (obstacle := self._obstacle() if may_run else "`wakeline verify` in a shell runs them"):
+        if checked and (obstacle := self._obstacle(may_run)):
             self.subject.notes.append(f"the checks of {len(checked)} pinned clauses were not run: {obstacle}")
             return
-        runs: dict[str, tuple[int, str]] = {}
+        run = cache(may_run if callable(may_run) else self._run)
         for kept in checked:
             unit, command = self._unit_of(kept), self.new.prose(kept.check)
             if unit is None or command == ERASED:
@@ -48,9 +49,9 @@ class Review:
                 )
                 self.subject.notes.append(f"the check of the pinned clause {kept.id} was not run: {why}")
                 continue
-            status, output = runs.get(command) or runs.setdefault(command, self._run(command))
+            status, output = run(command)
             if status:
-                yield self._finding(kept, unit, f"the check `{command}` exited with {status}", output)
+                yield self._finding(kept, unit, f"the check `{command}` exited with {status}", _ending(output))
 
     def advice(self) -> Iterator[Row]:
         yield from self._linked()
@@ -117,8 +118,10 @@ class Review:
         was = self.old.units.at(*self.old.place_of(kept.about))
         return self.new.units.at(*self.new.place_of(kept.about)) or (was and (self.successor(was) or was))
 
-    def _obstacle(self) -> str:
+    def _obstacle(self, may_run: bool | Runner) -> str:
         """A check sees the files on disk, which must be those that are being verified."""
+        if may_run is not True:
+            return "" if may_run else "`wakeline verify` in a shell runs them"
         subject, tree = self.subject, self.subject.session.tree
         if subject.head:
             is_there = subject.head == tree.commit() and not diff.paths_since(tree.root, subject.head, False)
@@ -128,9 +131,7 @@ class Review:
     def _run(self, command: str) -> tuple[int, str]:
         from ...workspace.commands import run_shell
 
-        status, output = run_shell(command, self.subject.session.tree.root, CHECK_SECONDS)
-        lines = [line.strip() for line in redact(output).splitlines() if line.strip()]
-        return status, " | ".join(lines[-OUTPUT_LINES_SHOWN:])[-OUTPUT_CHARACTERS_SHOWN:]
+        return run_shell(command, self.subject.session.tree.root, CHECK_SECONDS)
 
     def _finding(self, kept: ClauseKept, unit: Unit, outcome: str, output: str) -> Finding:
         clause = said(clause_row(self.new.kept_clause(kept, unit)))
@@ -141,3 +142,8 @@ class Review:
         sources = [files[each].source for each in paths if each in files]
         change = f"{kept.id} {outcome} {self.new.key_of(unit)} {sources}"
         return Finding("clause", path, line, symbol, message, (path, line, symbol), change, evidence=output)
+
+
+def _ending(output: str) -> str:
+    lines = [line.strip() for line in redact(output).splitlines() if line.strip()]
+    return " | ".join(lines[-OUTPUT_LINES_SHOWN:])[-OUTPUT_CHARACTERS_SHOWN:]

@@ -61,6 +61,20 @@ def _chain(session: Session, target: str, to: str) -> Answer:
     return analyse(session, "path", [target, to])
 
 
+def _verify(session: Session, base: str = "", patch: str = "") -> Answer:
+    """It runs no check command, and waits for no model."""
+    from ..contracts.report import as_answer
+    from ..contracts.verify import findings
+
+    return as_answer(findings(session, base or None, patch.encode(errors="replace") or None), session.repository_name)
+
+
+def _contract(session: Session, target: str) -> Answer:
+    from ..contracts.contract import contract
+
+    return contract(session, target)
+
+
 def _replace(
     session: Session, target: str, new: str, old: str | None = None, all: bool = False, preview: bool = False
 ) -> Answer:
@@ -145,14 +159,19 @@ _READING = [
     ),
     Tool(
         "check",
-        "Judge the working tree by the repository's rules, before claiming success. With a base commit or an"
-        " unapplied patch, only what that change adds.",
-        {"base": TEXT, "patch": TEXT},
+        "Call before claiming success. verify (default): the callers that the uncommitted change breaks, in any"
+        " repository, the contracts and rules that it breaks, and the decisions that it touches. It also takes a base"
+        " commit, FROM..TO, or an unapplied patch. rules: the whole tree by the repository's rules. contract: the"
+        " signature, errors, effects, routes and tests of the symbol target.",
+        {"base": TEXT, "patch": TEXT, "target": TEXT},
         {
+            "verify": _verify,
             "rules": lambda session, base="", patch="": check.check(
                 session, base or None, patch=patch.encode(errors="replace") or None
-            )
+            ),
+            "contract": _contract,
         },
+        default="verify",
     ),
     Tool(
         "recall",

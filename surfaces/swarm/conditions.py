@@ -12,6 +12,8 @@ from ...kernels.swarm.scope import Changed, overreach
 from ...projections.swarm.claims import Claims, clashes, explain, is_within
 from ...projections.swarm.runs import VERIFY
 from ...workspace.commands import shell
+from ..contracts.report import as_answer
+from ..contracts.verify import findings
 from ..gate import rulebook
 from ..gate.tools import FILES_MAX, content_of
 from ..gate.versions import Versions
@@ -81,6 +83,18 @@ def _leaves_others_alone(work: Work) -> list[str]:
     return [explain(clash, claims.granted[clash.claim], session.log, now) for clash in clashes(touched, rivals)]
 
 
+def _breaks_nothing(work: Work) -> list[str]:
+    """The commits are compared, since the worktree also holds all that `setup` has made."""
+    session, bench = work.session, work.bench
+    verdict = findings(session, f"{work.start}..{work.commit}", run_checks=lambda each: bench.run(shell(each), "check"))
+    section = as_answer(verdict, session.repository_name).sections[0]
+    faults = [section.line(row) for row in section.rows]
+    if faults and bench.task.may_break:
+        work.remarks["contracts"] = "\n".join(faults[:FAULTS_SHOWN])
+        return []
+    return faults
+
+
 def _is_verified(work: Work) -> list[str]:
     bench = work.bench
     before = bench.worktree.stamps()
@@ -95,6 +109,7 @@ CONDITIONS: tuple[tuple[str, Callable[[Work], list[str]]], ...] = (
     ("rules", _keeps_the_rules),
     ("scope", _stays_in_its_claim),
     ("claims", _leaves_others_alone),
+    ("contracts", _breaks_nothing),
     (VERIFY, _is_verified),
 )
 

@@ -67,6 +67,7 @@ class _Work(BaseModel):
     verify: Text | None = None
     env: dict[Variable, Value] = {}
     depth: Annotated[int, Field(ge=0, le=10)] = 1
+    may_break: bool = False
     retries: Annotated[int, Field(ge=0, le=20)] = 1
     timeout: Seconds = 1800
     steps: Annotated[int, Field(ge=1, le=500)] = 30
