@@ -107,6 +107,10 @@ class Session:
     def repository_name(self) -> str:
         return Checkouts.fold(self.log).name(self.checkout.repository)
 
+    @property
+    def confined_to(self) -> str | None:
+        return self.checkout.repository if self.is_confined else None
+
     def act_as(self, agent: str) -> None:
         """A server answers many agents from one session."""
         self.actor = self.client.actor_id = agent

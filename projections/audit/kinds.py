@@ -30,7 +30,7 @@ _TYPES = {
         EditPassed EditAnnounced ShellStarted ShellEnded CodeChanged CodeRead EntryMarked EntriesShown EntryOffered
         CheckoutIndexed CheckoutBound RepositoryRegistered LeaseTaken LeaseEnded LeaseRenewed RequestStarted
         ChatRecorded ChatExtended TranscriptRead RunOpened CommitsLinked CommitSwept FleetAdvanced InferenceStarted
-        ReplicaReported BlobsImported GeometryMeasured""",
+        ReplicaReported BlobsImported GeometryMeasured RankingMade""",
 }
 _KINDS = {name: kind for kind, names in _TYPES.items() for name in names.split()}
 KINDS = sorted({*_TYPES, EDIT, UNOWNED, DECISION, COMMIT, OTHER} - {ROUTINE})

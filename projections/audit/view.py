@@ -15,7 +15,7 @@ from .origin import Origin
 from .record import Record
 from .tables import FOLDED, SCHEMA
 
-VERSION = 4
+VERSION = 5
 """Raise it when the tables or the fold change."""
 FOLDER = "audit"
 BATCH_EVENTS = 20_000

@@ -47,6 +47,13 @@ class Claims(Fold):
     def live(self, now: int, repository: str | None = None) -> list[ClaimGranted]:
         return [each for each in self.granted.values() if each.expires > now and repository in (None, each.repository)]
 
+    def told(self, number: int, confined_to: str | None) -> ClaimGranted | None:
+        """What may be said of a claim. One who is confined to a repository learns nothing of another's."""
+        claim = self.granted.get(number)
+        if claim is None or confined_to is None:
+            return claim
+        return replace(claim, stake=replace(claim.stake, far=())) if claim.repository == confined_to else None
+
     def held_by(self, agent: str, now: int, repository: str | None = None) -> list[ClaimGranted]:
         return [claim for claim in self.live(now, repository) if claim.agent == agent]
 

@@ -77,14 +77,17 @@ class _Teller:
 
     def verdict(self, fields: Fields) -> str:
         asked = self._record.fields(moment_of(self._recorded.cause or 0))
-        causes = [f"{each['owner']} owns {keys.spelled(each['key'])}" for each in fields["clashes"]]
+        owned: dict[str, dict[str, None]] = {}
+        for each in fields["clashes"]:
+            owned.setdefault(each["owner"], {})[keys.spelled(each["key"])] = None
+        causes = [f"{owner} owns {listed(list(names))}" for owner, names in owned.items()]
         causes += (f"rule {name}" for name in asked.get("broken_rules", ()))
         what = (
             f"edit of {_files(asked)}"
             if "files" in asked
             else f"claim on {_keys(asked.get('stake', {}).get('core', ()))}"
         )
-        return f"{what}: {listed(list(dict.fromkeys(causes)))}"
+        return f"{what}: {'; '.join(dict.fromkeys(causes))}"
 
     def released(self, fields: Fields) -> str:
         return f"{fields['why']}: {self.claims(fields)}"

@@ -6,16 +6,13 @@ Example: wakeline log --type CheckoutIndexed --after 120 --follow
 import argparse
 import json
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from ...errors import WakelineError
-from ...events.event import Recorded
 from ...events.log import Log
 from ...workspace.store import Store
 from ..answer import Answer, Row, Section, printable
-
-EPOCH = datetime.fromtimestamp(0, UTC)
+from ..event_rows import event_row
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -31,7 +28,7 @@ def run(args: argparse.Namespace) -> Answer | None:
     if args.follow:
         for recorded in log.follow(args.after):
             if args.type in (None, recorded.type.casefold()):
-                row = _row(recorded)
+                row = event_row(recorded)
                 print(json.dumps(row) if args.json else printable(_line(row)), flush=True)
         return None
     positions, notes = range(args.after + 1, log.head + 1), []
@@ -56,18 +53,7 @@ class _Rows(Sequence[Row]):
         if isinstance(index, slice):
             return _Rows(self._log, self._positions[index])
         recorded = self._log.get(self._positions[index])
-        return recorded and _row(recorded)
-
-
-def _row(recorded: Recorded) -> Row:
-    return {
-        "position": recorded.position,
-        "time": f"{EPOCH + timedelta(microseconds=recorded.time // 1000):%Y-%m-%dT%H:%M:%S.%fZ}",
-        "type": recorded.type,
-        "actor": recorded.actor,
-        "stream": recorded.stream,
-        "cause": recorded.cause,
-    }
+        return recorded and event_row(recorded)
 
 
 def _line(row: Row) -> str:

@@ -13,12 +13,14 @@ import os
 import signal
 from contextlib import suppress
 
+from ...events.log import Log
 from ...workspace.identity import acting
 from ...workspace.store import Store
 from ..arguments import count
+from ..mcp.callers import Callers
+from ..mcp.calling import PATIENCE_SECONDS
+from ..mcp.desk import Desks
 from ..mcp.server import Service
-
-PATIENCE_SECONDS = 45
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -31,7 +33,10 @@ def run(args: argparse.Namespace) -> None:
     if args.agent:
         os.environ["WAKELINE_AGENT"] = acting(args.agent)
     store, directory = Store.locate(args.store), os.path.abspath(os.path.expanduser(args.directory))
-    service = Service(store, directory, args.directory != ".", args.patience)
+    log = Log.open(store.log_folder)
+    service = Service(
+        store, log, Callers(store, log, directory, args.directory != "."), Desks(store.root), args.patience
+    )
     # Paths in calls are relative to the caller's checkout, wherever this process started.
     os.chdir("/")
     gc.freeze()

@@ -70,7 +70,9 @@ def apply(session: Session, summary: str, edits: Sequence[FileEdit], options: Op
 
 
 def gate_of(session: Session) -> Gate:
-    return Gate(session.store, session.log, session.tree, session.checkout, session.actor)
+    gate = Gate(session.store, session.log, session.tree, session.checkout, session.actor)
+    gate.confined_to = session.confined_to
+    return gate
 
 
 def judged(session: Session, gate: Gate, writes: Sequence[Write], is_preview: bool) -> list[str]:

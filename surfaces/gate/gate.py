@@ -44,6 +44,9 @@ class Verdict(msgspec.Struct):
 
 
 class Gate:
+    confined_to: str | None = None
+    """The only repository of which a denial may tell."""
+
     def __init__(
         self, store: Store, log: Log, tree: WorkingTree, checkout: Checkout, actor: str, parses_here: bool = False
     ) -> None:
@@ -154,7 +157,8 @@ class Gate:
 
     def _verdict(self, found: Findings, clashes: tuple[Clash, ...]) -> Verdict:
         claims, now = self._coordinator.claims, time.time_ns()
-        reasons = [*found.reasons, *(explain(each, claims.granted.get(each.claim), self.log, now) for each in clashes)]
+        owned = (explain(each, claims.told(each.claim, self.confined_to), self.log, now) for each in clashes)
+        reasons = [*found.reasons, *owned]
         denials = reasons[:DENIALS_SHOWN]
         if len(reasons) > DENIALS_SHOWN:
             denials.append(f"and {len(reasons) - DENIALS_SHOWN} more")

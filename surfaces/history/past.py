@@ -30,7 +30,7 @@ class PastSession(Session):
         self.point: Point = point_of(present, typed)
         self.at = self.point.row
         self.tree, self.store, self.checkout = present.tree, present.store, present.checkout
-        self.actor, self.progress = present.actor, present.progress
+        self.actor, self.progress, self.is_confined = present.actor, present.progress, present.is_confined
         self.log = PastLog(present.log, self.point.position)
         self.graph, self.parsed = Graph(), 0
         self.notes = [self.point.note] if self.point.note else []

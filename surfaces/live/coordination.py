@@ -14,7 +14,7 @@ from ...projections.swarm.agents import agent_named
 from ...projections.swarm.claims import Claims, minutes_left
 from ...projections.swarm.mail import unread_count
 from ..answer import Row
-from .feed import GROUPS, latest, reaches_outside, row_of
+from .feed import GROUPS, latest, row_of, seen
 from .vantage import Vantage
 
 AGENTS, ROWS, ENTRIES_READ = 40, 30, 5000
@@ -27,7 +27,8 @@ class Coordination(NamedTuple):
     agents: list[Row]
     """Working first: `agent`, `state`, `host`, `time`, `claims`, `unread`, and `doing`, a row of the feed."""
     claims: list[Row]
-    """`claim`, `agent`, `explicit`, the keys of its `core` and `zone`, `minutes_left`, `reason`, `is_elsewhere`."""
+    """`claim`, `agent`, `explicit`, the keys of its `core` and `zone`, `expires`, `minutes_left`, `reason`, and
+    `is_elsewhere`, for a claim of another repository whose zone reaches into this one."""
     overlaps: list[Row]
     """Newest first: `agent` ran into the `part` (core, zone or callee) that `owner` held, at `keys`. `outcome` is
     denied, refused or violated, and `is_live` says that the claim still stands. Also `position` and `time`."""
@@ -85,6 +86,7 @@ def _claim(vantage: Vantage, claim: ClaimGranted, now: int) -> Row:
         "explicit": claim.explicit,
         "core": claim.stake.core,
         "zone": claim.stake.zone,
+        "expires": claim.expires,
         "minutes_left": minutes_left(claim, now),
         "reason": "" if is_elsewhere and vantage.is_confined else get_prose(vantage.log.blobs, claim.reason),
         "is_elsewhere": is_elsewhere,
@@ -104,11 +106,8 @@ def _overlaps(record: Record, vantage: Vantage, live: set[int]) -> list[Row]:
 
 
 def _mail(record: Record, vantage: Vantage) -> list[Row]:
-    entries = latest(record, vantage, ("mail",))
     rows = []
-    for entry in islice(
-        (e for e in entries if not (vantage.is_confined and reaches_outside(record, vantage, e))), ROWS
-    ):
+    for entry in islice(seen(record, vantage, ["mail"]), ROWS):
         posted = record.fields(entry.moment)
         text = record.origin.prose(posted["text"])
         rows.append(_stamp(entry) | {"from": entry.agent, "to": posted["to"], "kind": posted["kind"], "text": text})

@@ -1,7 +1,7 @@
 """The latest things that happened, newest first."""
 
 import heapq
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from ...events.memory import USER_SCOPE, memory_stream
@@ -66,14 +66,23 @@ def latest(
     return heapq.merge(*parts, key=lambda entry: -entry.moment)
 
 
+def seen(record: Record, vantage: Vantage, kinds: Sequence[str] = ()) -> Iterator[Entry]:
+    """The latest that the watcher may see."""
+    return allowed(record, vantage, latest(record, vantage, kinds))
+
+
+def allowed(record: Record, vantage: Vantage, entries: Iterable[Entry]) -> Iterator[Entry]:
+    return (each for each in entries if not (vantage.is_confined and _reaches_outside(record, vantage, each)))
+
+
 def row_of(record: Record, vantage: Vantage, entry: Entry) -> Row | None:
     """None for an entry that the watcher may not see."""
-    if vantage.is_confined and reaches_outside(record, vantage, entry):
+    if vantage.is_confined and _reaches_outside(record, vantage, entry):
         return None
     return entry_row(record, entry) | {"time": entry.time, "ref": entry.ref}
 
 
-def reaches_outside(record: Record, vantage: Vantage, entry: Entry) -> bool:
+def _reaches_outside(record: Record, vantage: Vantage, entry: Entry) -> bool:
     """An event that names no repository is filed where its agent last worked, but may tell of another place."""
     recorded = record.origin.event(position_of(entry.moment))
     if recorded is None or entry.moment % 2:

@@ -51,7 +51,7 @@ class Call(msgspec.Struct, frozen=True):
 
     def _answer(self, session: Session) -> Answer:
         action = self.tool.actions[self.action]
-        taken = _parameters(action)
+        taken = parameters_of(action)
         found = action(session, **{name: value for name, value in self.arguments.items() if name in taken})
         return _within(found, glob) if self.tool.narrows and (glob := self.arguments.get("path")) else found
 
@@ -70,7 +70,7 @@ class Tool(msgspec.Struct, frozen=True):
 
     def listing(self) -> dict[str, Any]:
         """Its entry in `tools/list`. Every byte of that is in every prompt, so it says nothing that is the default."""
-        needed = [set(_required(action)) for action in self.actions.values()]
+        needed = [set(required_of(action)) for action in self.actions.values()]
         required = ["action"] * (not self._default) + sorted(set.intersection(*needed))
         schema = {"type": "object", "properties": {name: kind.schema for name, kind in self._kinds.items()}}
         hints = {"readOnlyHint": True} if not self.writes else {"readOnlyHint": False, "destructiveHint": self.destroys}
@@ -87,12 +87,12 @@ class Tool(msgspec.Struct, frozen=True):
         action = arguments.pop("action", self._default)
         if not action:
             raise WakelineError(f"{self.name} needs `action`: {self._kinds['action'].spoken}")
-        taken, required = _parameters(self.actions[action]), _required(self.actions[action])
+        taken, required = parameters_of(self.actions[action]), required_of(self.actions[action])
         spoken = f"{self.name} with action {action}" if len(self.actions) > 1 else self.name
         usage = f"it takes {', '.join(taken) or 'no other argument'}"
         for name, value in arguments.items():
             if value and name not in (*taken, *SHAPING, AT) and not (self.narrows and name == "path"):
-                others = [other for other, each in self.actions.items() if name in _parameters(each)]
+                others = [other for other, each in self.actions.items() if name in parameters_of(each)]
                 raise WakelineError(f"{spoken} has no `{name}`, which goes with action {' or '.join(others)}; {usage}")
         if missing := [name for name in required if arguments.get(name, []) == []]:
             raise WakelineError(f"{spoken} needs `{missing[0]}`: {self._kinds[missing[0]].spoken}; {usage}")
@@ -131,10 +131,10 @@ def _within(found: Answer, glob: str) -> Answer:
     return found
 
 
-def _parameters(action: Action) -> dict[str, inspect.Parameter]:
+def parameters_of(action: Action) -> dict[str, inspect.Parameter]:
     """Those after the session."""
     return dict(list(inspect.signature(action).parameters.items())[1:])
 
 
-def _required(action: Action) -> list[str]:
-    return [name for name, parameter in _parameters(action).items() if parameter.default is parameter.empty]
+def required_of(action: Action) -> list[str]:
+    return [name for name, parameter in parameters_of(action).items() if parameter.default is parameter.empty]

@@ -16,6 +16,7 @@ from ...workspace.identity import acting
 from ...workspace.store import Store
 from ...workspace.tree import WorkingTree
 from .. import identity
+from .actions import Call
 
 Request = ServerRequestContext[Any, Any]
 
@@ -25,6 +26,7 @@ class Caller(msgspec.Struct, frozen=True):
     root: Path
     is_hooked: bool
     """Its hook then logs the call, and keeps its claims alive."""
+    is_confined: bool = False
 
 
 class Callers:
@@ -40,7 +42,7 @@ class Callers:
         # A host may pass its id for the call in `_meta`, under a key of its own.
         call_ids = [value for value in (request.meta or {}).values() if isinstance(value, str)]
         announced = self._bindings.take([identity.of_tool(tool, arguments)], call_ids)
-        named = _query(request).get("directory")
+        named = query_of(request).get("directory")
         home = os.path.join(self._directory, named or "")
         if announced is None:
             return Caller(self.of_connection(request), WorkingTree.around(home).root, is_hooked=False)
@@ -60,9 +62,15 @@ class Callers:
             client = request.session.client_params
             connection = request.request.headers.get("mcp-session-id") or (client and client.client_info.name)
             own = f"{self.own_id}-{identity.fingerprint(connection)[:4]}"
-            named = _query(request).get("agent", "").strip() or os.environ.get("WAKELINE_AGENT", "").strip() or own
+            named = query_of(request).get("agent", "").strip() or os.environ.get("WAKELINE_AGENT", "").strip() or own
         return continuing(self._log, acting(named))
 
+    def of_mailbox(self, request: Request, named: str) -> str:
+        return acting(named)
 
-def _query(request: Request) -> Mapping[str, str]:
+    def admit(self, request: Request, call: Call) -> None:
+        """Raises if the caller may not make this call. One who reaches a local server may make any."""
+
+
+def query_of(request: Request) -> Mapping[str, str]:
     return request.request.query_params if request.request else {}

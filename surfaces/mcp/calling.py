@@ -6,7 +6,6 @@ import sys
 import threading
 import time
 from concurrent.futures import Future
-from pathlib import Path
 
 from mcp_types import CallToolRequestParams, CallToolResult, TextContent
 
@@ -21,27 +20,25 @@ from ..resident import Resident
 from ..session import Session
 from .actions import AT, Call
 from .callers import Caller, Callers, Request
-from .desk import Desk
+from .desk import Desk, Desks
 from .mailbox import await_unread
 from .scribe import Scribe, Step
 from .tools import SEARCH_ROWS, TOOLS, WITHOUT_GRAPH
 
 ROWS = 50
+PATIENCE_SECONDS = 45
 BUDGET_TOKENS = 2500
 CANDIDATES_SHOWN = 20
-DESKS_MAX = 8
 PROGRESS_SECONDS = 1.0
-CLOSING_SECONDS = 1.5
 
 
 class Calls:
-    def __init__(self, store: Store, log: Log, callers: Callers, patience_seconds: float) -> None:
-        self._store = store
+    def __init__(self, store: Store, log: Log, callers: Callers, desks: Desks, patience_seconds: float) -> None:
         self._log = log
         self._callers = callers
         self._patience_seconds = patience_seconds
         self._scribe = Scribe(store, log)
-        self._desks: dict[Path, Desk] = {}
+        self._desks = desks
 
     async def answer(self, request: Request, params: CallToolRequestParams) -> CallToolResult:
         try:
@@ -49,6 +46,7 @@ class Calls:
                 raise WakelineError(f"there is no tool {params.name[:60]!r}; the tools are {', '.join(TOOLS)}")
             caller = self._callers.of_call(request, params.name, params.arguments)
             call = TOOLS[params.name].checked(params.arguments or {})
+            self._callers.admit(request, call)
             if call.action == "inbox":
                 await await_unread(self._log, caller.agent, call.arguments.get("wait", 0))
             found = await self._run(request, caller, call)
@@ -63,11 +61,7 @@ class Calls:
             return _result(printable(f"internal error: {error!r}"), is_error=True)
 
     def close(self) -> None:
-        for desk in self._desks.values():
-            desk.interrupt()
-        end = time.monotonic() + CLOSING_SECONDS
-        for desk in self._desks.values():
-            desk.thread.join(max(end - time.monotonic(), 0))
+        self._desks.close()
         self._scribe.flush()
         self._scribe.end(self._callers.own_id)
 
@@ -78,6 +72,7 @@ class Calls:
         def question(session: Session) -> Answer:
             if call.tool.writes and not undecided.acquire(blocking=False):
                 return Answer(exit_code=1)
+            session.is_confined = caller.is_confined
             return self._logged(session, caller, call)
 
         def job(resident: Resident) -> Answer:
@@ -85,7 +80,7 @@ class Calls:
                 return question(resident.session_of(caller.agent))
             return resident.ask(caller.agent, question)
 
-        desk = self._desk(caller.root)
+        desk = self._desks.of(caller.root)
         try:
             return await self._patiently(request, desk, desk.submit(job), undecided)
         finally:
@@ -119,12 +114,6 @@ class Calls:
             return found
         finally:
             self._scribe.note(step)
-
-    def _desk(self, root: Path) -> Desk:
-        self._desks[root] = self._desks.pop(root, None) or Desk(root, self._store.root)
-        if len(self._desks) > DESKS_MAX:
-            self._desks.pop(next(iter(self._desks))).retire()
-        return self._desks[root]
 
     def _text(self, found: Answer, caller: Caller, call: Call) -> str:
         if not caller.is_hooked and (unread := unread_count(self._log, caller.agent)):

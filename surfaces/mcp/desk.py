@@ -2,6 +2,7 @@
 
 import queue
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from pathlib import Path
@@ -9,6 +10,9 @@ from pathlib import Path
 from ..answer import Answer
 from ..progress import ProgressBar
 from ..resident import Resident
+
+DESKS_MAX = 8
+CLOSING_SECONDS = 1.5
 
 Job = Callable[[Resident], Answer]
 
@@ -68,3 +72,24 @@ class Desk:
             pass
         finally:
             self._resident.close()
+
+
+class Desks:
+    """Those that were used last. A checkout has one for each `lane`, so that quick jobs need not wait for slow ones."""
+
+    def __init__(self, store: Path) -> None:
+        self._store = store
+        self._open: dict[tuple[Path, str], Desk] = {}
+
+    def of(self, root: Path, lane: str = "") -> Desk:
+        self._open[root, lane] = self._open.pop((root, lane), None) or Desk(root, self._store)
+        if len(self._open) > DESKS_MAX:
+            self._open.pop(next(iter(self._open))).retire()
+        return self._open[root, lane]
+
+    def close(self) -> None:
+        for desk in self._open.values():
+            desk.interrupt()
+        end = time.monotonic() + CLOSING_SECONDS
+        for desk in self._open.values():
+            desk.thread.join(max(end - time.monotonic(), 0))

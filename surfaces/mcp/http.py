@@ -27,11 +27,11 @@ def token_of(store: Store) -> str:
     return file.read_text().strip()
 
 
-def listening(port: int) -> socket.socket:
+def listening(port: int, address: str = HOST) -> socket.socket:
     try:
-        listener = socket.create_server((HOST, port))
+        listener = socket.create_server((address, port), family=socket.AF_INET6 if ":" in address else socket.AF_INET)
     except (OSError, OverflowError) as error:
-        raise WakelineError(f"cannot listen on port {port}: {error}; --port 0 takes a free one") from error
+        raise WakelineError(f"cannot listen on port {port} of {address}: {error}; --port 0 takes a free one") from error
     # Connections inherit it. Without it, a reply that is written in two parts waits 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

@@ -13,7 +13,6 @@ from ...errors import WakelineError
 from ...events.agents import mail_stream
 from ...events.log import Log
 from ...projections.swarm import mail
-from ...workspace.identity import acting
 from ..answer import printable
 from .callers import Callers, Request
 
@@ -95,7 +94,7 @@ class Mailboxes:
             if uri == URI:
                 return self._callers.of_connection(request)
             if uri.startswith(f"{URI}/") and (agent := unquote(uri.removeprefix(f"{URI}/")).strip()):
-                return acting(agent)
+                return self._callers.of_mailbox(request, agent)
         except WakelineError as error:
             raise MCPError(types.INVALID_PARAMS, str(error)) from error
         raise MCPError(types.INVALID_PARAMS, f"the resources are {URI} and {URI}/AGENT")

@@ -15,6 +15,7 @@ from ...events.log import Log
 from ...workspace.store import Store
 from .callers import Callers, Request
 from .calling import Calls
+from .desk import Desks
 from .mailbox import Mailboxes
 from .tools import INSTRUCTIONS, TOOLS
 
@@ -22,11 +23,9 @@ from .tools import INSTRUCTIONS, TOOLS
 class Service:
     """Making one opens no repository, so the handshake waits for none."""
 
-    def __init__(self, store: Store, directory: str, is_pinned: bool, patience_seconds: float) -> None:
-        log = Log.open(store.log_folder)
-        callers = Callers(store, log, directory, is_pinned)
+    def __init__(self, store: Store, log: Log, callers: Callers, desks: Desks, patience_seconds: float) -> None:
         mailboxes = Mailboxes(log, callers)
-        self._calls = Calls(store, log, callers, patience_seconds)
+        self._calls = Calls(store, log, callers, desks, patience_seconds)
         self.server: Server[Any] = Server(
             "wakeline",
             version=version("wakeline"),

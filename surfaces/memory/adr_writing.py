@@ -15,7 +15,7 @@ from ...kernels.memory.adr_writing import Draft, file_name, marker, title_of, wr
 from ...projections.memory.entries import Item
 from ...workspace.text import as_utf8
 from ..answer import Answer
-from ..gate.gate import Gate
+from ..editing.applying import gate_of
 from ..session import Session
 from .adrs import records_of
 
@@ -48,10 +48,7 @@ def write_adr(session: Session, id: str) -> Answer:
     path = posixpath.join(folder, file_name(draft, posixpath.basename(name), taken))
     line_end = "\r\n" if example and b"\r\n" in session.source(example.path) else "\n"
     content = written(draft, path, style, example).replace("\n", line_end).encode()
-    gate, changes = (
-        Gate(session.store, session.log, session.tree, session.checkout, session.actor),
-        [FileChange(path, None, content)],
-    )
+    gate, changes = gate_of(session), [FileChange(path, None, content)]
     if denials := gate.judge(changes).denials:
         return Answer({"id": item.id, "path": path, "written": False, "error": denials[0]}, denials, exit_code=1)
     (session.tree.root / folder).mkdir(parents=True, exist_ok=True)

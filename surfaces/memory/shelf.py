@@ -3,7 +3,6 @@
 import json
 import time
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ...errors import NotFound
@@ -34,15 +33,17 @@ class Shelf:
 
     def __init__(self, session: "Session") -> None:
         self._session = session
+        self._loaded: dict[str, Entries] = {}
         self._recaller: Recaller | None = None
 
-    @cached_property
+    @property
     def _views(self) -> dict[str, Entries]:
+        """The user's notes hold for every repository, so a confined session has none of them."""
         session = self._session
-        return {
-            scope: Entries.current(session.store, session.log, scope)
-            for scope in (session.checkout.repository, USER_SCOPE)
-        }
+        scopes = [session.checkout.repository] + [USER_SCOPE] * (not session.is_confined)
+        for scope in set(scopes) - self._loaded.keys():
+            self._loaded[scope] = Entries.current(session.store, session.log, scope)
+        return {scope: self._loaded[scope] for scope in scopes}
 
     @property
     def entries(self) -> Entries:
@@ -50,7 +51,8 @@ class Shelf:
         return self._views[self._session.checkout.repository].catch_up(self._session.log)
 
     def items(self) -> dict[str, Item]:
-        return self._views[USER_SCOPE].catch_up(self._session.log).items | self.entries.items
+        users = self._views.get(USER_SCOPE)
+        return (users.catch_up(self._session.log).items if users else {}) | self.entries.items
 
     def effects_of(self, id: str) -> list[str]:
         return [effect for view in self._views.values() for effect in view.effects.get(id, ())]

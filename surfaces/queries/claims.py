@@ -60,10 +60,10 @@ def claim(
     results = [each.event for each in session.client.request("coordinator", asked)]
     now = time.time_ns()
     if refused := next((each for each in results if isinstance(each, ClaimRefused)), None):
-        held = Claims.current(session.store, session.log).granted
+        held = Claims.current(session.store, session.log)
         rows = [
             {"path": clash.key[0], "symbol": clash.key[1], "owner": clash.owner, "claim": clash.claim}
-            | {"reason": explain(clash, held.get(clash.claim), session.log, now)}
+            | {"reason": explain(clash, held.told(clash.claim, session.confined_to), session.log, now)}
             for clash in refused.clashes
         ]
         section = Section("conflicts", rows, lambda row: row["reason"], "refused:")
@@ -95,7 +95,10 @@ def release(session: Session, targets: Sequence[str] = (), to: str | None = None
 def claims(session: Session) -> Answer:
     now = session.now()
     view = Claims.current(session.store, session.log)
-    rows = [_row(session, view.granted[each.claim], now) for each in view.seen_from(session.checkout.repository, now)]
+    rows = [
+        _row(session, view.told(each.claim, session.confined_to) or replace(each, reason=None), now)
+        for each in view.seen_from(session.checkout.repository, now)
+    ]
     return Answer(header=[] if rows else ["nothing is claimed"], sections=[Section("results", rows, _line)])
 
 

@@ -1,44 +1,37 @@
-"""The application: the dashboard's routes, behind a token."""
+"""The application: the API, MCP, the metrics and the dashboard, behind one guard."""
 
-import hmac
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 
+from mcp.server.transport_security import TransportSecuritySettings
 from starlette.applications import Starlette
-from starlette.requests import Request
-from starlette.responses import PlainTextResponse, RedirectResponse
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.middleware import Middleware
+from starlette.routing import Route
+from starlette.types import ASGIApp
 
-from ...workspace.identity import USER
-from ..dashboard import routes
-from .context import Access, Context
+from .. import dashboard
+from ..mcp.server import Service
+from . import api
+from .access import Tokens
+from .context import Context
+from .guard import Guard
+from .metrics import Metrics
 
-COOKIE = "wakeline"
+BODY_BYTES_MAX = 4 << 20
 
 
-def application(context: Context, token: str) -> ASGIApp:
+def application(context: Context, service: Service, names: Sequence[str], port: int, owner_token: str) -> ASGIApp:
+    # The guard has checked Host and Origin, and knows the team's names too.
+    unchecked = TransportSecuritySettings(enable_dns_rebinding_protection=False)
+    mcp, metrics = service.server.streamable_http_app(transport_security=unchecked), Metrics(context)
+
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
-        yield
-        context.close()
+        async with service.server.session_manager.run():
+            yield
 
-    app = Starlette(routes=routes(context), lifespan=lifespan)
-
-    async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http":
-            request = Request(scope)
-            in_address = request.query_params.get("token")
-            in_header = request.headers.get("authorization", "").partition(" ")[2]
-            given = in_address or in_header or request.cookies.get(COOKIE, "")
-            if not hmac.compare_digest(given.strip().encode(), token.encode()):
-                return await PlainTextResponse("open the address that `wakeline serve` printed", 401)(
-                    scope, receive, send
-                )
-            if in_address:
-                response = RedirectResponse(request.url.remove_query_params("token"), 303)
-                response.set_cookie(COOKIE, token, httponly=True, samesite="strict")
-                return await response(scope, receive, send)
-            request.state.access = Access(USER)
-        await app(scope, receive, send)
-
-    return guarded
+    routes = [*api.routes(context), *mcp.routes, Route("/metrics", metrics.page), *dashboard.routes(context)]
+    app = Starlette(
+        routes=routes, middleware=[Middleware(metrics.counting)], lifespan=lifespan, max_body_size=BODY_BYTES_MAX
+    )
+    return Guard(app, names, port, owner_token, Tokens(context.store))

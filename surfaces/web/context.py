@@ -4,10 +4,7 @@ import asyncio
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 from typing import TypeVar
-
-import msgspec
 
 from ...errors import NotFound
 from ...events.log import Log
@@ -15,30 +12,12 @@ from ...projections.checkouts import STREAM, Checkout, Checkouts
 from ...workspace.store import Store
 from ..answer import Answer
 from ..live.vantage import Vantage
-from ..mcp.desk import Desk
+from ..mcp.desk import Desks
 from ..resident import Resident
 from ..session import Session
-
-DESKS_MAX = 8
-CLOSING_SECONDS = 1.5
+from .access import Access
 
 Result = TypeVar("Result")
-
-
-class Access(msgspec.Struct, frozen=True):
-    """What a token grants. The server puts it at `request.state.access`."""
-
-    person: str
-    read_only: bool = False
-    repositories: frozenset[str] | None = None
-    """Their ids, or None for the whole store."""
-
-    @property
-    def is_limited(self) -> bool:
-        return self.repositories is not None
-
-    def allows(self, repository_id: str) -> bool:
-        return self.repositories is None or repository_id in self.repositories
 
 
 class Context:
@@ -50,7 +29,7 @@ class Context:
         self.log = Log.open(store.log_folder)
         self._store = store
         self._checkouts = Checkouts()
-        self._desks: dict[tuple[Path, str], Desk] = {}
+        self.desks = Desks(store.root)
         self._news = asyncio.Event()
         self._follower: threading.Thread | None = None
         self.is_closing = False
@@ -81,6 +60,11 @@ class Context:
                 return each
         raise NotFound(f"no repository {typed[:80]!r} is served" if typed else "no repository is indexed yet")
 
+    def present(self, checkout: Checkout) -> Checkout:
+        if self.known.is_gone(checkout.id):
+            raise NotFound("the folder of this checkout is gone; `wakeline index` in its new place finds it again")
+        return checkout
+
     def vantage(self, access: Access, checkout: Checkout) -> Vantage:
         """For the functions of `surfaces.live`, which any thread may call."""
         return Vantage(self.store, self.log, checkout.repository, access.is_limited)
@@ -93,13 +77,13 @@ class Context:
         *,
         needs_graph: bool = True,
         lane: str = "",
+        agent: str | None = None,
     ) -> Result:
         """Run a question on the checkout's own thread, after indexing what changed if it `needs_graph`.
 
         A slow question names a `lane`, which is another thread, so that quick ones do not wait behind it.
         """
-        if not access.allows(checkout.repository) or self.known.is_gone(checkout.id):
-            raise NotFound("the folder of this checkout is gone; `wakeline index` in its new place finds it again")
+        desk, agent = self.desks.of(self.present(checkout).root, lane), agent or access.person
         results: list[Result] = []
 
         def confined(session: Session) -> Answer:
@@ -108,11 +92,9 @@ class Context:
             return found if isinstance(found, Answer) else Answer()
 
         def job(resident: Resident) -> Answer:
-            return (
-                resident.ask(access.person, confined) if needs_graph else confined(resident.session_of(access.person))
-            )
+            return resident.ask(agent, confined) if needs_graph else confined(resident.session_of(agent))
 
-        await asyncio.wrap_future(self._desk(checkout.root, lane).submit(job))
+        await asyncio.wrap_future(desk.submit(job))
         return results[-1]
 
     async def head_above(self, position: int, seconds: float) -> int:
@@ -126,13 +108,9 @@ class Context:
                     await self._news.wait()
         return self.log.head
 
-    def close(self) -> None:
+    def end_streams(self) -> None:
         self.is_closing = True
         self._announce()
-        for desk in self._desks.values():
-            desk.interrupt()
-        for desk in self._desks.values():
-            desk.thread.join(CLOSING_SECONDS)
 
     def _follow(self, loop: asyncio.AbstractEventLoop) -> None:
         seen = -1
@@ -146,9 +124,3 @@ class Context:
     def _announce(self) -> None:
         news, self._news = self._news, asyncio.Event()
         news.set()
-
-    def _desk(self, root: Path, lane: str) -> Desk:
-        self._desks[root, lane] = self._desks.pop((root, lane), None) or Desk(root, self._store.root)
-        if len(self._desks) > DESKS_MAX:
-            self._desks.pop(next(iter(self._desks))).retire()
-        return self._desks[root, lane]

@@ -1,0 +1,1 @@
+"""Each view is a function from a visit to the values of its template."""

@@ -1,0 +1,72 @@
+"""The templates' filters. They give plain values, never markup, so that the templates escape everything."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+from typing import NamedTuple
+from zlib import crc32
+
+from ...kernels.gate import keys
+from ...kernels.gate.keys import Key
+from ...projections.swarm.claims import SECOND
+from ..answer import printable
+
+HUES = 8
+_UNITS = (("d", 86400), ("h", 3600), ("min", 60))
+_TOLD = re.compile(r'(?P<quote>"(?:[^"\\]|\\.)*")|(?P<key>(?<![^\s(])[^\s",:]+::[^\s",:]+)')
+
+
+class Phrase(NamedTuple):
+    kind: str
+    """plain, quote or key."""
+    text: str
+
+
+def phrases(told: str) -> Iterator[Phrase]:
+    """A timeline's text quotes people as JSON, for a terminal. A page can set their words apart instead."""
+    end = 0
+    for match in _TOLD.finditer(told):
+        with suppress(ValueError):
+            phrase = Phrase("quote", json.loads(match[0])) if match["quote"] else Phrase("key", match[0])
+            yield from (Phrase("plain", told[end : match.start()]), phrase)
+            end = match.end()
+    yield Phrase("plain", told[end:])
+
+
+def visible(text: str) -> str:
+    """Control and bidirectional characters are spelled out, since they could make a text read as another."""
+    return text if text.isprintable() else "\n".join(map(printable, text.replace("\r\n", "\n").split("\n")))
+
+
+def nanoseconds(time: int | str) -> int:
+    return time if isinstance(time, int) else int(datetime.fromisoformat(time).timestamp()) * SECOND
+
+
+def relative(time: int, now: int) -> str:
+    """`relative` in dashboard.js keeps it current, in the same words."""
+    seconds = abs(now - time) // SECOND
+    length = next((f"{seconds // size} {unit}" for unit, size in _UNITS if seconds >= size), None)
+    return "now" if length is None else f"in {length}" if time > now else f"{length} ago"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 60:
+        return f"{seconds:.1f} s".replace(".0 ", " ")
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes} min {rest} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def hue(agent: str) -> int:
+    """An agent has one colour on every page."""
+    return crc32(agent.encode(errors="replace")) % HUES
+
+
+def symbol_of(key: Key) -> str:
+    """Empty for a key that names a file, a folder or a file's top level."""
+    return "" if key[1] in (keys.WHOLE, keys.IMPORTS) else key[1].removesuffix(".*")
