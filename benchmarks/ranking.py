@@ -1,6 +1,6 @@
 """How well `wakeline rank` foretells fixes, and what it costs. Each repository gets an empty store.
 
-python benchmarks/ranking.py accuracy CLONE...
+python benchmarks/ranking.py accuracy CLONE...    # the last period, and the three before it
 python benchmarks/ranking.py speed CHECKOUT...
 """
 
@@ -12,9 +12,11 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import mean
 from typing import Any
 
 SCORERS = ("model", "no_graph", "formula", "size", "churn")
+PERIODS = 4
 
 
 def wakeline(root: Path, store: str, *words: str) -> Any:
@@ -23,6 +25,18 @@ def wakeline(root: Path, store: str, *words: str) -> Any:
 
 
 def accuracy(root: Path, store: str) -> None:
+    """Each period ends where the one after it starts. The clone is not touched."""
+    with tempfile.TemporaryDirectory(prefix="wakeline-ranking-") as folder:
+        copy, periods = Path(folder, root.name), []
+        subprocess.run(["git", "clone", "--quiet", "--shared", root, copy], check=True)
+        for _ in range(PERIODS):
+            periods.append(found := period(copy, store))
+            subprocess.run(["git", "-C", copy, "checkout", "--quiet", "--force", found["cut"]], check=True)
+    means = (f"{name} {mean(each['auc'][name] for each in periods):.3f}" for name in SCORERS)
+    print(f"{root.name}, mean of {PERIODS} periods with {sum(each['fixed'] for each in periods)} fixed:", *means)
+
+
+def period(root: Path, store: str) -> Any:
     found = wakeline(root, store, "rank", "--evaluate")
     tip = subprocess.check_output(["git", "-C", root, "rev-parse", "--short=8", "HEAD"], text=True).strip()
     print(f"{root.name} at {tip}: {found['fixed']} of {found['total']} functions fixed, commits {found['commits']}")
@@ -31,6 +45,7 @@ def accuracy(root: Path, store: str) -> None:
         if gain := found["gains"].get(name):
             line += "  gain {:+.3f} ({:+.3f} to {:+.3f})".format(gain["value"], *gain["interval"])
         print(line, flush=True)
+    return found
 
 
 def speed(root: Path, store: str) -> None:

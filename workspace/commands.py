@@ -48,12 +48,11 @@ def run_command(
     mark = mark and f"{mark}_{os.urandom(6).hex()}"
     sweep = [sys.executable, "-P", "-m", f"{__package__}.strays", mark] if mark else []
     env = {**(os.environ if env is None else env), **({mark: "1"} if mark else {})}
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(
-        [*shell(_KEEPER), "keeper", *sweep], stdin=subprocess.PIPE, process_group=0, **quiet
-    ) as keeper:
-        streams = {"stdin": stdin or subprocess.DEVNULL, "stdout": output, "stderr": output}
-        process = subprocess.Popen(words, cwd=folder, env=env, process_group=keeper.pid, **streams)
+    keeping, quiet = [*shell(_KEEPER), "keeper", *sweep], subprocess.DEVNULL
+    with subprocess.Popen(keeping, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, process_group=0) as keeper:
+        process = subprocess.Popen(
+            words, cwd=folder, env=env, process_group=keeper.pid, stdin=stdin or quiet, stdout=output, stderr=output
+        )
         try:
             status = _wait(process, seconds, stop)
         finally:

@@ -74,7 +74,7 @@ def main(file: str, seconds: str, megabytes: str, walls: str, command: str, verd
     def confine() -> None:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         # An endless loop that prints would fill the disk.
-        resource.setrlimit(resource.RLIMIT_FSIZE, (int(megabytes) << 20,) * 2)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (int(megabytes) << 20, int(megabytes) << 20))
         if NETWORK in walls:
             leave_network()
         writable = filter(os.path.isdir, map(str, (folder, home_of(folder), scratch, _SHARED_MEMORY)))

@@ -1,4 +1,4 @@
-"""The geometry actor: it measures or ranks a checkout when asked, and on a long-lived host measures after each index."""
+"""The geometry actor: it measures or ranks a checkout when asked. On a long-lived host it also follows indexing."""
 
 from collections.abc import Mapping
 

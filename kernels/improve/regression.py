@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection
-from os.path import commonprefix
+from os.path import commonpath
 from pathlib import PurePosixPath
 
 from ..languages import is_test_path, language_of
@@ -16,7 +16,7 @@ def example_test(path: str, files: Collection[str]) -> str | None:
 
     def likeness(other: str) -> tuple[bool, bool, int]:
         name = PurePosixPath(other).name
-        return bool(_NAMED_AS_TEST.search(name)), stem in name.lower(), len(commonprefix([path, other]))
+        return bool(_NAMED_AS_TEST.search(name)), stem in name.lower(), len(commonpath([path, other]))
 
     return max(
         sorted(each for each in files if is_test_path(each) and _family(each) == family), key=likeness, default=None

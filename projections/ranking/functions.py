@@ -44,7 +44,8 @@ def functions_of(graph: Graph, store: Store) -> Functions:
 
 def _has_code(node: Node) -> bool:
     symbol = node.symbol
-    return symbol.kind in _RANKED_KINDS and symbol.complexity > 0 and not symbol.flags & facts.DECLARATION
+    is_declaration = symbol.flags & facts.DECLARATION or node.path.lower().endswith(".pyi")
+    return symbol.kind in _RANKED_KINDS and symbol.complexity > 0 and not is_declaration
 
 
 def _numbered(names: list[str]) -> np.ndarray:

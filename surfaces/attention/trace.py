@@ -25,7 +25,9 @@ def records(tracer: "Tracer", run: Run, heading: Row) -> Iterator[Row]:
         text, lens = tracer.decode([step.token]), rounded(step.chances)
         yield record("step", position=position, chooses=text, commit_layer=step.commit_layer, lens=lens)
         for (layer, head), entropy in np.ndenumerate(step.entropies):
-            edges = list(zip(step.targets[layer, head].tolist(), rounded(step.target_weights[layer, head]), strict=True))
+            edges = list(
+                zip(step.targets[layer, head].tolist(), rounded(step.target_weights[layer, head]), strict=True)
+            )
             bits = round(float(entropy), 4)
             yield record("head", position=position, layer=layer + 1, head=head + 1, entropy=bits, edges=edges)
 

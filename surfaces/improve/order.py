@@ -4,7 +4,7 @@ import importlib.util
 import os
 import re
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 import msgspec
 from msgspec import Meta
@@ -48,7 +48,7 @@ class Order(msgspec.Struct, frozen=True):
     memory: Annotated[int, Meta(ge=16, le=1 << 24)] = 4096
 
     @classmethod
-    def checked(cls, root: Path, flags: dict[str, object], variables: list[str]) -> Self:
+    def checked(cls, root: Path, flags: dict[str, Any], variables: list[str]) -> Self:
         """`variables` are NAME=VALUE, or a NAME of this process's."""
         try:
             order = msgspec.convert(flags | {"env": _environment(root, variables)}, cls)

@@ -15,7 +15,7 @@ Times = tuple[float, ...]
 def time_both(
     repository: Repository, folder: ImprovementFolder, job: Job, base: str, commit: str
 ) -> tuple[Times, Times]:
-    """The benchmark's results before and after. The number of pairs is fixed, as stopping at a good moment would cheat."""
+    """The benchmark before and after. The number of pairs is fixed, as stopping at a good moment would cheat."""
     with ExitStack() as stack:
         # The folders' names are of one length, since even that can move a benchmark.
         grounds = [

@@ -104,7 +104,7 @@ def line_of(row: Row) -> str:
     first = row["detail"].partition("\n")[0]
     counts = Counter(each["reason"] or "passed" for each in row["rewrites"])
     tally = "Rewrites: " + ", ".join(f"{count} {reason}" for reason, count in counts.most_common())
-    return " ".join(filter(None, [start + said, first and f"{first}.", *row["evidence"], counts and tally]))
+    return " ".join(filter(None, [start + said, first and f"{first}.", *row["evidence"], tally if counts else ""]))
 
 
 def _row(candidate: Candidate, status: str, reason: str | None) -> Row:

@@ -23,12 +23,12 @@ def test_a_schedule_runs_under_up_until_it_is_ended(repo):
 
     with scripted_model(script) as model:
         repo.text("model", "--endpoint", model.url)
-        said = repo.text("improve", "unique", *COMMANDS, "--rewrites", 1, "--schedule", "* * * * * */5")
+        said = repo.text("improve", "unique", *COMMANDS, "--rewrites", 1, "--schedule", "*/5 * * * * *")
         assert "only under `wakeline up`" in said and not model.calls
         try:
             assert repo.run("up").returncode == 0
-            wait_until(lambda: model.calls, 300)
-            wait_until(lambda: repo.json("improve", "--report")["state"] != "running", 300)
+            wait_until(lambda: model.calls, 120)
+            wait_until(lambda: repo.json("improve", "--report")["state"] != "running", 120)
         finally:
             repo.run("down")
     report = repo.json("improve", "--report")

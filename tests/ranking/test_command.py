@@ -117,7 +117,7 @@ def test_too_little_history_is_said_and_the_formula_stated(repo, tmp_path, histo
 
 
 def test_no_function_and_one_function(repo):
-    repo.commit({"a.py": "a = 1\n"})
+    repo.commit({"a.py": "a = 1\n", "stub.pyi": "def declared() -> int: ...\n"})
     assert "no function to rank" in repo.text("rank")
     repo.write({"a.py": "def a():\n    return a()\n"})
     assert list(by_symbol(ranking(repo))) == ["a"]

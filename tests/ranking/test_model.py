@@ -1,5 +1,7 @@
 """The kernels, on arrays."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
@@ -30,7 +32,7 @@ def test_the_graph_is_used_where_only_it_tells():
     callers = np.arange(helpers, count)
     code, functions = code_of(count, random, callers, callers % helpers), []
     waves = random.permutation(helpers).reshape(-1, 5)
-    for earlier, now in zip(waves[:5], waves[1:6], strict=True):
+    for earlier, now in pairwise(waves[:6]):
         for _ in range(40):
             functions += [random.choice(now), random.choice(callers[np.isin(callers % helpers, earlier)])]
     studied = study(code, past_of(count, functions, [False, True] * 200))

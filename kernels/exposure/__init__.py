@@ -1,0 +1,1 @@
+"""Follows outside input through functions, to the calls where it can do harm."""
