@@ -1,6 +1,6 @@
-"""Asks Pyright where each call leads. Prints path, line, target path, target name and 0, as the other judges do.
+"""Asks Pyright where each call leads. Prints path, line, target path and target name.
 
-python judge_python.py FAMILY_FOLDER TOOLS_FOLDER
+python judge.py FAMILY_FOLDER TOOLS_FOLDER
 """
 
 import ast
@@ -81,6 +81,8 @@ def names_within_reach(folder: Path) -> dict[str, set[str]]:
 def main() -> None:
     folder, tools = (Path(each).resolve() for each in sys.argv[1:])
     server, reachable = Server(tools, folder), names_within_reach(folder)
+    questions = []
+    # Opening a file makes the server forget what it has inferred, so all are opened first.
     for path in sorted(folder.rglob("*.py")):
         wanted, source = reachable[path.relative_to(folder).parts[0]], path.read_text()
         called = called_names(ast.parse(source)) if wanted else ()
@@ -88,13 +90,15 @@ def main() -> None:
             continue
         document = {"uri": path.as_uri(), "languageId": "python", "version": 1, "text": source}
         server.tell({"method": "textDocument/didOpen", "params": {"textDocument": document}})
+        questions.append((path, names))
+    for path, names in questions:
         for name in names:
             line, column = name.end_lineno or 0, (name.end_col_offset or 0) - 1
             at = {"textDocument": {"uri": path.as_uri()}, "position": {"line": line - 1, "character": column}}
             for found in server.ask("textDocument/definition", at) or ():
                 target, span = Path(found["uri"].removeprefix("file://")), found["range"]
                 text = lines_of(target)[span["start"]["line"]] if target.is_relative_to(folder) else ""
-                print(path, line, target, text[span["start"]["character"] : span["end"]["character"]], 0, sep="\t")
+                print(path, line, target, text[span["start"]["character"] : span["end"]["character"]], sep="\t")
     server.process.terminate()
 
 
