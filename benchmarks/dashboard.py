@@ -2,8 +2,8 @@
 
 Usage: python benchmarks/dashboard.py DJANGO FOLDER [EVENTS]
 
-DJANGO is a git checkout, which is cloned into FOLDER. The log is made up as in audit.py, over 200 of Django's files, and
-is kept in FOLDER for the next run. It needs `chromium` on PATH.
+DJANGO is a git checkout, which is cloned into FOLDER. The log is made up as in audit.py, over 200 of Django's files,
+and is kept in FOLDER for the next run. It needs `chromium` on PATH.
 """
 
 # The type checker cannot follow an editable install of the root.
@@ -93,7 +93,8 @@ def time_events(page: Page, session: Session) -> None:
         page.evaluate(
             """said => new Promise(done => {
                 const look = () => document.body.textContent.includes(said) && done();
-                new MutationObserver(look).observe(document.body, {subtree: true, childList: true, characterData: true});
+                const every = {subtree: true, childList: true, characterData: true};
+                new MutationObserver(look).observe(document.body, every);
                 look();
             })""",
             said,

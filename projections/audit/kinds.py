@@ -24,13 +24,15 @@ _TYPES = {
     "note": "NoteMerged EntryForgotten",
     "run": """RunPlanned TaskAssigned TaskDeferred WorkStarted WorkSubmitted AttemptReported AttemptFailed TaskPassed
         TaskFailed TaskBlocked CancelOrdered RunEnded""",
+    "improve": "ImprovementScheduled ImprovementStarted ImprovementResumed CandidateJudged ImprovementEnded",
     STORE: """BlobsErased BlobsPruned LogCompacted LogRestored HoldPlaced HoldReleased KeyChanged CheckpointWritten
         BundleExported BundleImported""",
     ROUTINE: """ActivityReported AgentJoined AgentSeen CallBound MailSent MailCursorMoved ClaimsRenewed EditProposed
         EditPassed EditAnnounced ShellStarted ShellEnded CodeChanged CodeRead EntryMarked EntriesShown EntryOffered
         CheckoutIndexed CheckoutBound RepositoryRegistered LeaseTaken LeaseEnded LeaseRenewed RequestStarted
         ChatRecorded ChatExtended TranscriptRead RunOpened CommitsLinked CommitSwept FleetAdvanced InferenceStarted
-        ReplicaReported BlobsImported GeometryMeasured RankingMade""",
+        ReplicaReported BlobsImported GeometryMeasured RankingMade CandidatesChosen RewriteTried
+        ImprovementLaunched ImprovementAttempted""",
 }
 _KINDS = {name: kind for kind, names in _TYPES.items() for name in names.split()}
 KINDS = sorted({*_TYPES, EDIT, UNOWNED, DECISION, COMMIT, OTHER} - {ROUTINE})

@@ -9,8 +9,8 @@ from starlette.responses import HTMLResponse
 
 from ..answer import Row
 from ..history.points import iso
+from ..live import wording
 from ..memory.shelf import short
-from . import wording
 
 STATIC = Path(__file__).parent / "static"
 POLICY = (

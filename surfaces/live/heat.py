@@ -6,11 +6,14 @@ from ...kernels.gate import keys
 from ...kernels.gate.keys import Key
 from ...projections.audit.record import Record
 from ...projections.audit.tables import FAILED, NOTABLE, PASSED, TESTED, position_of
+from ...projections.swarm.claims import SECOND
 from ..answer import Row
 from .vantage import Vantage
 
 FILES, ZONES, EDITS_READ = 200, 100, 400
 UNTESTED = "untested"
+WINDOWS = {"week": 7 * 86400, "hour": 3600, "day": 86400, "all": None}
+"""In seconds. The first is the default."""
 
 
 class Heat(NamedTuple):
@@ -21,6 +24,10 @@ class Heat(NamedTuple):
     `zone`, and `tested`: passed, failed or untested, by the last tests that its session ran after it."""
     edits: int
     files_total: int
+
+
+def since(window: str, now: int) -> int:
+    return now - seconds * SECOND if (seconds := WINDOWS[window]) else 0
 
 
 def heat(vantage: Vantage, since: int = 0) -> Heat:

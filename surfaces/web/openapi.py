@@ -42,7 +42,7 @@ _SCHEMAS = {
     },
     "Page": {
         "type": "object",
-        "description": f"The rows of up to {POSITIONS_A_BATCH} positions. Pass `cursor` as `after` while `more` is true.",
+        "description": f"The rows of up to {POSITIONS_A_BATCH} positions. While `more`, pass `cursor` as `after`.",
         "properties": {"results": _ROWS, "cursor": COUNT.schema, "more": {"type": "boolean"}},
         "required": ["results", "cursor", "more"],
     },

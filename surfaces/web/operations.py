@@ -19,7 +19,7 @@ class Operation(NamedTuple):
     @property
     def method(self) -> str:
         """A patch is too long for an address."""
-        return "POST" if TOOLS[self.tool].writes or self.tool == "check" and self.action != "contract" else "GET"
+        return "POST" if TOOLS[self.tool].writes or self.name in ("check", "verify") else "GET"
 
     @property
     def arguments(self) -> dict[str, Kind]:

@@ -11,19 +11,18 @@ from ...answer import Answer, Row
 from ...audit.changes import decision_row
 from ...live import feed as live
 from ...live.coordination import Coordination, coordination
-from ...live.heat import heat
+from ...live.heat import heat, since
 from ...live.vantage import Vantage
 from ...session import Session
 from ..visit import Visit
 
-DAY_NS = 86400 * SECOND
 FEED_ROWS, DECISIONS_IN_BRIEF, DECISIONS = 16, 4, 40
 
 
 async def overview(visit: Visit) -> Row:
     def gather(vantage: Vantage) -> Row:
         return _team(coordination(vantage, visit.now), visit.now) | {
-            "heat": heat(vantage, visit.now - DAY_NS),
+            "heat": heat(vantage, since("day", visit.now)),
             "rows": live.feed(vantage, limit=FEED_ROWS),
             "decisions": vantage.audited(lambda record: _latest_decisions(record, vantage)),
         }

@@ -7,16 +7,13 @@ from math import ceil, log1p
 from ....errors import NotFound
 from ....projections.audit.record import Record
 from ....projections.audit.selection import Selection, selected
-from ....projections.swarm.claims import SECOND
 from ...answer import Answer, Row, as_json
 from ...live.feed import row_of
-from ...live.heat import heat
+from ...live.heat import WINDOWS, heat, since
 from ...queries import symbols
 from ...session import Session
 from ..visit import Visit
 
-WINDOWS = {"week": 7 * 86400, "hour": 3600, "day": 86400, "all": None}
-"""In seconds. The first is the default."""
 LEVELS = 5
 RESULTS, EVENTS, DEFINITIONS = 30, 30, 500
 MODES = ("ranked", "exact")
@@ -24,7 +21,7 @@ MODES = ("ranked", "exact")
 
 async def heat_map(visit: Visit) -> Row:
     window = visit.choice("window", WINDOWS)
-    found = await visit.read(heat, visit.now - seconds * SECOND if (seconds := WINDOWS[window]) else 0)
+    found = await visit.read(heat, since(window, visit.now))
     folders: dict[str, list[Row]] = {}
     for row in found.files:
         folder, _, name = row["path"].rpartition("/")

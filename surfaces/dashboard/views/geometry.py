@@ -65,7 +65,7 @@ _QUESTIONS = {"curvature": _curvature, "cycles": _cycles, "barcodes": _barcodes,
 
 
 def _plotted(found: Answer, plot: Callable[[Answer], str]) -> Row:
-    """An XML writer made the plot, so its texts are escaped. Its style is for a file, and the policy forbids it here."""
+    """An XML writer made the plot, so its texts are escaped. Its style suits a file; the policy forbids it here."""
     return {"found": as_json(found, ROWS), "plot": Markup(re.sub("<style>.*?</style>", "", plot(found), count=1))}
 
 

@@ -1,4 +1,4 @@
-"""The templates' filters. They give plain values, never markup, so that the templates escape everything."""
+"""Words that the dashboard and the terminal view share. They are plain values, never markup."""
 
 import json
 import re
@@ -24,12 +24,13 @@ class Phrase(NamedTuple):
     text: str
 
 
-def phrases(told: str) -> Iterator[Phrase]:
-    """A timeline's text quotes people as JSON, for a terminal. A page can set their words apart instead."""
+def phrases(told: str, root: str) -> Iterator[Phrase]:
+    """A timeline's text quotes people as JSON. A view can set their words apart instead, and shorten paths."""
     end = 0
     for match in _TOLD.finditer(told):
         with suppress(ValueError):
-            phrase = Phrase("quote", json.loads(match[0])) if match["quote"] else Phrase("key", match[0])
+            quote = match["quote"] and json.loads(match[0]).replace(f"{root}/", "")
+            phrase = Phrase("key", match[0]) if quote is None else Phrase("quote", quote)
             yield from (Phrase("plain", told[end : match.start()]), phrase)
             end = match.end()
     yield Phrase("plain", told[end:])

@@ -1,0 +1,1 @@
+"""The terminal view. Every cell is a `Text` and never a string, which Textual would read as markup."""
