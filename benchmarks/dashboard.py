@@ -1,4 +1,4 @@
-"""Time the dashboard's pages on a long log, the way of an event to the browser, and an idle page.
+"""Time the dashboard's pages on a long log, an event's way to the browser and the terminal, and idling.
 
 Usage: python benchmarks/dashboard.py DJANGO FOLDER [EVENTS]
 
@@ -10,11 +10,17 @@ and is kept in FOLDER for the next run. It needs `chromium` on PATH.
 # pyright: reportMissingImports=false
 
 import json
+import os
+import pty
 import shutil
 import statistics
 import subprocess
 import sys
+import termios
+import threading
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import httpx2
@@ -28,7 +34,7 @@ from wakeline.surfaces.live.feed import feed
 from wakeline.surfaces.live.vantage import Vantage
 from wakeline.surfaces.session import Session
 
-REQUESTS, EVENTS_SENT, IDLE_SECONDS = 10, 20, 30
+REQUESTS, EVENTS_SENT, IDLE_SECONDS = 10, 20, 60
 SYMBOL = "symbol=django/utils/text.py::slugify"
 PAGES = (
     *(
@@ -62,7 +68,7 @@ def prepare(django: Path, root: Path, store: str, events: int) -> None:
 
 
 def cpu_seconds(processes: list[psutil.Process]) -> float:
-    return sum(sum(each.cpu_times()[:2]) for each in processes)
+    return sum(sum(each.cpu_times()[:2]) for each in processes if each.is_running())
 
 
 def time_pages(url: str, server: psutil.Process) -> None:
@@ -83,35 +89,57 @@ def time_pages(url: str, server: psutil.Process) -> None:
             )
 
 
-def time_events(page: Page, session: Session) -> None:
+def await_in(page: Page, text: str) -> None:
+    page.evaluate(
+        """said => new Promise(done => {
+            const look = () => document.body.textContent.includes(said) && done();
+            new MutationObserver(look).observe(document.body, {subtree: true, childList: true, characterData: true});
+            look();
+        })""",
+        text,
+    )
+
+
+def time_events(where: str, session: Session, await_text: Callable[[str], None]) -> None:
     delays = []
     for _ in range(EVENTS_SENT):
-        said = f"prompt {time.time_ns()}"
+        said = str(time.time_ns())
         prompted = sessions.Prompted(put_prose(session.log.blobs, said))
         start = time.perf_counter()
         session.log.append([(sessions.session_stream("session-0"), prompted)], actor="session-0")
-        page.evaluate(
-            """said => new Promise(done => {
-                const look = () => document.body.textContent.includes(said) && done();
-                const every = {subtree: true, childList: true, characterData: true};
-                new MutationObserver(look).observe(document.body, every);
-                look();
-            })""",
-            said,
-        )
+        await_text(said)
         delays.append((time.perf_counter() - start) * 1e3)
         time.sleep(0.5)
-    print(f"from an append to the page: median {statistics.median(delays):.0f} ms, worst {max(delays):.0f}")
+    print(f"from an append to {where}: median {statistics.median(delays):.0f} ms, worst {max(delays):.0f}")
 
 
-def time_idling(server: psutil.Process) -> None:
-    browser = [each for each in psutil.Process().children(recursive=True) if "chrom" in each.name()]
+def time_idling(groups: dict[str, list[psutil.Process]]) -> None:
     time.sleep(5)
-    groups = {"the server": [server], "the whole browser": [each for each in browser if each.is_running()]}
     before = {name: cpu_seconds(group) for name, group in groups.items()}
     time.sleep(IDLE_SECONDS)
     for name, group in groups.items():
         print(f"idle, {name}: {(cpu_seconds(group) - before[name]) / IDLE_SECONDS:.2%} of a core")
+
+
+def time_terminal(root: Path, store: str) -> None:
+    ours, its = pty.openpty()
+    termios.tcsetwinsize(its, (50, 200))
+    words, output = [sys.executable, "-P", "-m", "wakeline", "tui", "--store", store], bytearray()
+
+    def await_text(text: str) -> None:
+        output.clear()
+        while text.encode() not in output:
+            output.extend(os.read(ours, 1 << 16))
+
+    with (
+        subprocess.Popen(words, cwd=root, stdin=its, stdout=its, stderr=its) as process,
+        Session(root, store) as session,
+    ):
+        await_text("Coordination")
+        time_events("the terminal", session, await_text)
+        threading.Thread(target=await_text, args=["never shown"], daemon=True).start()
+        time_idling({"the terminal view": [psutil.Process(process.pid)]})
+        os.write(ours, b"q")
 
 
 def main(django: Path, folder: Path, events: int) -> None:
@@ -125,10 +153,12 @@ def main(django: Path, folder: Path, events: int) -> None:
             with sync_playwright() as playwright, Session(root, store) as session:
                 page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS).new_page()
                 page.goto(url)
-                time_events(page, session)
-                time_idling(server)
+                time_events("the page", session, partial(await_in, page))
+                browser = [each for each in psutil.Process().children(recursive=True) if "chrom" in each.name()]
+                time_idling({"the server": [server], "the whole browser": browser})
         finally:
             process.terminate()
+    time_terminal(root, store)
 
 
 if __name__ == "__main__":

@@ -80,10 +80,10 @@ class Detail(ModalScreen[None]):
 
 
 class Watch(App[None]):
+    TITLE = "Wakeline"
     ENABLE_COMMAND_PALETTE = False
     HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (WIDE_COLUMNS, "wide")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
-        ("tab", "focus_next", "Panel"),
         ("f", "next_group", "Filter the feed"),
         ("w", "next_window", "Period of the heat"),
         ("t", "toggle_dark", "Light or dark"),

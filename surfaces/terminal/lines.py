@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from rich.text import Text
 
+from ...events.agents import CLEARED, ENDED
 from ...kernels.gate import keys
 from ...kernels.gate.keys import Key
 from ..answer import Row, printable
@@ -24,7 +25,7 @@ _TONES = {
         "yellow": "untested override unowned",
         "red": "failed denial denied refused violation violated",
         "cyan": "edit commit",
-        "magenta": "decision note",
+        "#a98be8": "decision note",
     }.items()
     for state in states.split()
 }
@@ -42,7 +43,7 @@ def feed_lines(rows: list[Row], root: str, now: int) -> list[Line]:
     return [
         Line(
             f"{row['position']} {row['kind']}",
-            _joined(_age(row, now), _state(row["kind"], 8), _agent(row["agent"]), _told(row["text"], root)),
+            _joined(_age(row, now), _state(row["kind"]), _agent(row["agent"]), _told(row["text"], root)),
             [f"@{row['position']} {iso(row['time'])}", *row["paths"]],
         )
         for row in rows
@@ -58,7 +59,7 @@ def heat_lines(heat: Heat) -> list[Line]:
             for zone in heat.zones
             if zone["path"] == row["path"]
         ]
-        text = _joined(bar, f"{row['edits']:3}", _state(row["tested"] or "", 8), row["path"])
+        text = _joined(bar, f"{row['edits']:3}", _state(row["tested"] or ""), row["path"])
         lines.append(Line(row["path"], text, zones))
     return lines
 
@@ -68,25 +69,28 @@ def coordination_lines(team: Coordination, root: str, now: int) -> list[Line]:
     lines = [
         Line(
             f"overlap {row['position']} {row['owner']}",
-            _joined(_state(row["outcome"], 8), _agent(row["agent"]), "ran into", _agent(row["owner"])),
+            _joined(_state(row["outcome"]), _agent(row["agent"]), "ran into", _agent(row["owner"])),
             [_keys(row["keys"])],
         )
         for row in team.overlaps
         if row["is_live"]
     ][:OVERLAPS]
-    for row in team.agents:
-        unread = f"{row['unread']} unread" if row["unread"] else ""
-        doing = _told(row["doing"]["text"], root) if row["doing"] else Text()
-        text = _joined(_state(row["state"], 8), _agent(row["agent"]), unread, doing)
-        lines.append(Line(f"agent {row['agent']}", text, [row["agent"], f"last seen {iso(row['time'])}"]))
+    lines += (_agent_line(row, root) for row in team.agents if row["state"] not in (ENDED, CLEARED))
     for row in team.claims:
         owns = "reaches here from another repository" if row["is_elsewhere"] else _keys(row["core"])
-        text = _joined(_state("claim", 8), _agent(row["agent"]), owns, Text(f"{row['minutes_left']} min", "dim"))
+        text = _joined(_state("claim"), _agent(row["agent"]), owns, Text(f"{row['minutes_left']} min", "dim"))
         lines.append(Line(f"claim {row['claim']}", text, [row["reason"], f"blast zone: {_keys(row['zone'])}"]))
     for row in team.mail[:LETTERS]:
-        text = _joined(_state("mail", 8), _agent(row["from"]), "to", _agent(row["to"]), row["text"], _age(row, now))
+        text = _joined(_state("mail"), _agent(row["from"]), "to", _agent(row["to"]), row["text"], _age(row, now))
         lines.append(Line(f"mail {row['position']}", text))
-    return lines
+    return lines + [_agent_line(row, root) for row in team.agents if row["state"] in (ENDED, CLEARED)]
+
+
+def _agent_line(row: Row, root: str) -> Line:
+    unread = Text(f"({row['unread']} unread)" if row["unread"] else "", "dim")
+    doing = _told(row["doing"]["text"], root) if row["doing"] else ""
+    text = _joined(_state(row["state"]), _agent(row["agent"]), unread, doing)
+    return Line(f"agent {row['agent']}", text, [row["agent"], f"last seen {iso(row['time'])}"])
 
 
 def _joined(*parts: str | Text) -> Text:
@@ -97,8 +101,8 @@ def _age(row: Row, now: int) -> Text:
     return Text(f"{wording.relative(row['time'], now).removesuffix(' ago'):>6}", "dim")
 
 
-def _state(state: str, width: int) -> Text:
-    return Text(f"{printable(state):{width}}", _TONES.get(state, "dim"))
+def _state(state: str) -> Text:
+    return Text(f"{printable(state):8}", _TONES.get(state, "dim"))
 
 
 def _agent(name: str | None) -> Text:

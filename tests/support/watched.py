@@ -10,6 +10,7 @@ from unittest import mock
 from support.hooks import Claude
 from support.linking import tidy
 from support.repo import Repo
+from support.servers import SECONDS
 from support.swarms import run_plan, swap, task
 
 MARKUP = "<img src=x onerror=alert(1)>[bold red]{{7*7}}</script>"
@@ -115,6 +116,7 @@ def watched(folder):
 def add_markup(repo):
     """Puts MARKUP wherever a person or an agent can write, and makes a path and a symbol of markup."""
     repo.commit({MARKUP_PATH: f"# {MARKUP_SYMBOL}\n\nold\n", "shop/page.py": f"def page():\n    return '{MARKUP}'\n"})
+    repo.commit({"web/page.ts": f'export class Page {{\n  "{MARKUP_SYMBOL}"() {{}}\n}}\n'})
     agent = _started(repo, "marker", MARKUP)
     agent.edit(MARKUP_PATH, "old", MARKUP, write=True)
     for words in (
@@ -127,14 +129,15 @@ def add_markup(repo):
 
 
 @contextmanager
-def served(repo):
+def served(repo, *flags):
     """The address that `wakeline serve` prints, with its token."""
-    words = [sys.executable, "-P", "-m", "wakeline", "serve", "--port", "0", "--store", repo.store]
+    words = [sys.executable, "-P", "-m", "wakeline", "serve", "--port", "0", "--store", repo.store, *flags]
     with subprocess.Popen(words, cwd=repo.root, stdout=subprocess.PIPE, text=True) as server:
         try:
             yield server.stdout.readline().split()[-1]
         finally:
             server.terminate()
+        assert server.wait(SECONDS) == 0
 
 
 def _swarm(repo):
