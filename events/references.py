@@ -123,9 +123,10 @@ def _outline(fields: dict[str, str]) -> tuple[Any, _Reader]:
     """A type with these fields alone, so that the decoder skips the rest, and what gathers the references from it."""
     roles = {field: role for field, role in fields.items() if "." not in field}
     parts: dict[str, dict[str, str]] = {}
-    for field in fields.keys() - roles.keys():
+    for field, role in fields.items():
         name, _, rest = field.partition(".")
-        parts.setdefault(name, {})[rest] = fields[field]
+        if rest:
+            parts.setdefault(name, {})[rest] = role
     types: dict[str, Any] = dict.fromkeys(roles, bytes | list[bytes])
     readers: dict[str, _Reader] = {}
     for name, inner in sorted(parts.items()):

@@ -10,16 +10,13 @@ from .answer import Answer, Row, Section
 from .queries.rows import place, symbol_row
 from .session import Session
 
-FLOWS_LISTED = 5
-"""For one function."""
-
 
 def exposure(session: Session) -> Answer:
     traced = trace(session)
     rows = []
     for node, flows in by_function(traced):
-        listed = [flow_row(traced, flow) for flow in flows[:FLOWS_LISTED]]
-        rows.append(symbol_row(node, score=listed[0]["score"], flows=listed, flows_total=len(flows)))
+        listed = [flow_row(traced, flow) for flow in flows]
+        rows.append(symbol_row(node, score=listed[0]["score"], flows=listed))
     fields = {"functions": len(traced.places), "routes": len(traced.routes)}
     read = f"{len(traced.places):,} functions and {len(traced.routes):,} routes were read"
     header = f"outside input reaches a sink in {len(rows)}" if rows else "no flow was found, which proves none absent"
@@ -73,5 +70,5 @@ def _line(row: Row) -> str:
     flow = row["flows"][0]
     files = groupby(flow["steps"], lambda step: step["path"])
     way = " > ".join(f"{path}:{','.join(str(step['line']) for step in steps)}" for path, steps in files)
-    more = f" (1 of {row['flows_total']} flows)" * (row["flows_total"] > 1)
+    more = f" (1 of {len(row['flows'])} flows)" * (len(row["flows"]) > 1)
     return f"{place(row)} {row['score']:.2f}: {headline(flow)}; by {way}{more}"

@@ -17,7 +17,7 @@ COMMANDS = [name for group in cli.COMMANDS.values() for name in group]
 @pytest.mark.parametrize("name", COMMANDS)
 def test_a_command_has_an_example_that_parses_and_a_place_in_the_manual(name):
     help_text = importlib.import_module(f"wakeline.surfaces.commands.{name.replace(' ', '_')}").__doc__
-    example = re.search(rf"Examples?:\s+wakeline ({name}\b[^<>|\n]*)", help_text)
+    example = re.search(rf"Examples?:\s+wakeline ({name}\b(?:\"[^\"]*\"|[^<>|\n])*)", help_text)
     assert cli._parse(shlex.split(example[1])).run
     assert any(re.search(rf"(wakeline |`){name}\b", page.read_text()) for page in PAGES)
 

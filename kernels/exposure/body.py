@@ -77,8 +77,9 @@ def body_of(source: bytes, language: Language, function: Node) -> Body:
     definers: dict[tuple[int, str], list[int]] = {}
     for each in data_dependences(graph):
         definers.setdefault((each.target, each.variable), []).append(each.source)
-    # `os.mkdir(name)` counts as a change to `os`, which must not make a local of it.
+    # `os.mkdir(name)` counts as a change to `os`, which must not make a local of it. A temporary is always one.
     made = {each for step in steps for each in step.defines if step.role == PARAMETER or each not in step.uses}
+    made |= {each for step in steps for each in step.defines if each.startswith("%")}
     for step, uses in zip(steps, direct, strict=True):
         step.uses = uses
     parameters = reader.declared

@@ -136,10 +136,10 @@ class _Tracer:
                 danger, continued(_watched(sink, call, receiver, arguments), self._at(site.line, sink.doubt))
             )
             return {}
-        if kind := catalogue.input_of(names):
-            return {Origin(kind, True): here}
         # A callback, as of `forEach` or `then`, is given what the receiver holds.
         callbacks = [self._closed(use, receiver) for each in call.arguments for use in each.uses]
+        if kind := catalogue.input_of(names):
+            return continued({Origin(kind, True): here}, here, safe_for)
         passed = arguments[fits(catalogue.lookups, names) :]
         return continued(merged([receiver, *passed, *callbacks]), here, safe_for)
 

@@ -24,7 +24,6 @@ _TYPES = {
     "note": "NoteMerged EntryForgotten",
     "run": """RunPlanned TaskAssigned TaskDeferred WorkStarted WorkSubmitted AttemptReported AttemptFailed TaskPassed
         TaskFailed TaskBlocked CancelOrdered RunEnded""",
-    "improve": "ImprovementScheduled ImprovementStarted ImprovementResumed CandidateJudged ImprovementEnded",
     STORE: """BlobsErased BlobsPruned LogCompacted LogRestored HoldPlaced HoldReleased KeyChanged CheckpointWritten
         BundleExported BundleImported""",
     ROUTINE: """ActivityReported AgentJoined AgentSeen CallBound MailSent MailCursorMoved ClaimsRenewed EditProposed

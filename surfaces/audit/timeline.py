@@ -1,9 +1,9 @@
 """What happened, in the order of the log: to a repository, an agent, a session, a task, a file or a run."""
 
 import heapq
-from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from itertools import islice
+from operator import itemgetter
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -51,8 +51,8 @@ def timeline(
     path = selection.path
     if path and not (session.tree.root / path).exists() and not any(part.has_path for part in meant):
         raise NotFound(f"no file {path!r} is in the working tree or in the log")
-    merged = heapq.merge(*(part.rows for part in meant), key=lambda row: row["time"], reverse=newest_first)
-    found = FirstRows(list(islice(merged, limit or None)), sum(part.total for part in meant))
+    merged = heapq.merge(*(part.rows for part in meant), key=itemgetter(0), reverse=newest_first)
+    found = FirstRows([row for _, row in islice(merged, limit or None)], sum(part.total for part in meant))
     times = [time for part in meant for time in part.ends]
     nothing = "nothing matches" + (f"; the log runs from {iso(min(times))} to {iso(max(times))}" if times else "")
     signers = sorted({row["signer"] for row in found[:] if row["signer"]})
@@ -64,7 +64,8 @@ class _Part(NamedTuple):
     """What one origin has of a timeline."""
 
     ids: tuple[str | None, ...]
-    rows: list[Row]
+    rows: list[tuple[int, Row]]
+    """Each after its exact time, since a row has only the second."""
     total: int
     has_path: bool
     ends: list[int]
@@ -94,7 +95,9 @@ def _part(record: Record, selection: Selection, limit: int, newest_first: bool) 
         meant = resolved(record, replace(selection, repository=record.origin.repository or selection.repository))
     except NotFound as error:
         return error
-    found = list(islice(rows(record, meant, newest_first), limit or None))
+    found = [
+        (each.time, entry_row(record, each)) for each in islice(selected(record, meant, newest_first), limit or None)
+    ]
     ends = (record.value(f"SELECT time FROM entries ORDER BY moment {order} LIMIT 1") for order in ("ASC", "DESC"))
     has_path = bool(meant.path) and _is_mentioned(record, meant.path or "")
     return _Part(_ids(meant), found, count(record, meant), has_path, list(filter(None, ends)))
@@ -114,11 +117,6 @@ def _agreeing(selection: Selection, parts: list[_Part | NotFound]) -> list[_Part
 
 def _ids(selection: Selection) -> tuple[str | None, ...]:
     return selection.agent, selection.session, selection.run
-
-
-def rows(record: Record, selection: Selection, newest_first: bool = False) -> Iterator[Row]:
-    """Plain rows, made as they are read."""
-    return (entry_row(record, entry) for entry in selected(record, selection, newest_first))
 
 
 def resolved(record: Record, selection: Selection) -> Selection:

@@ -14,9 +14,9 @@ from wakeline.events.sources import pack_source, put_sources
 from wakeline.kernels import line_diff
 from wakeline.projections.audit.lineage import Tracer
 from wakeline.projections.audit.origin import Origin
-from wakeline.projections.audit.selection import Selection
+from wakeline.projections.audit.selection import Selection, selected
 from wakeline.projections.audit.view import AuditView
-from wakeline.surfaces.audit.timeline import rows
+from wakeline.surfaces.audit.telling import entry_row
 from wakeline.workspace.store import Store
 
 
@@ -69,7 +69,7 @@ def test_a_read_only_store_answers_and_is_left_alone(shop, file):
     view = AuditView(Store(shop.store), Origin.of(Log.open(shop.store / "log", readonly=True)), writable=False)
 
     def authors(record):
-        return [row["agent"] for row in rows(record, Selection(kinds=("edit",)))]
+        return [entry.agent for entry in selected(record, Selection(kinds=("edit",)))]
 
     saved = file.read_bytes()
     assert view.ask(authors) == ["ann", "bob"] and file.read_bytes() == saved
@@ -83,7 +83,8 @@ def test_it_folds_a_part_of_another_stores_events(shop, file, tmp_path):
     origin = Origin.of(log)._replace(
         name="theirs", read=lambda after: (each for at, each in some.items() if at > after), event=some.get
     )
-    found = AuditView(Store.locate(str(tmp_path / "central")), origin, True).ask(lambda r: list(rows(r, Selection())))
+    view = AuditView(Store.locate(str(tmp_path / "central")), origin, True)
+    found = view.ask(lambda record: [entry_row(record, each) for each in selected(record, Selection())])
     assert [(row["agent"], row["paths"]) for row in found if row["kind"] == "edit"] == [("ann", [PRICES])]
 
 

@@ -168,7 +168,8 @@ def test_neighbours_and_misplaced_code(barbell):
 
 def test_a_replay_or_a_lost_or_damaged_view_changes_no_answer(barbell):
     def answers():
-        return [geometry(barbell, *words) for words in COMMANDS]
+        # A commit's position takes in all of its second, which may not be over yet.
+        return [geometry(barbell, *words) | {"from": None} for words in COMMANDS]
 
     first = answers()
     for file in barbell.store.glob("views/geometry/*/*"):

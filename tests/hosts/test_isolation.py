@@ -25,5 +25,5 @@ def imports(path):
 def test_an_actor_imports_no_other_actor_and_no_host(name):
     imported = {module for path in (FOLDER / name).rglob("*.py") for module in imports(path)}
     parts = {module.split(".")[2] for module in imported if module.startswith("wakeline.actors.")}
-    assert parts - {name} == {"actor"}
+    assert parts - {name, "registration"} == {"actor"}
     assert actor.load(actor.ACTORS[name]).name == name

@@ -201,7 +201,7 @@ def test_only_one_reading_statement_gets_to_the_engine(text, column):
 
 
 def test_time_and_memory_are_capped(app):
-    done = app.call("query", f"{ENDLESS} WITH a WHERE (a + b + c) % 7 = 9 RETURN count(a)", "--timeout", 0.7)
+    done = app.call("query", f"{ENDLESS} WITH a, b, c WHERE (a + b + c) % 7 = 9 RETURN count(a)", "--timeout", 0.7)
     assert done.returncode == 2 and "its limit of 0.7 s" in done.stderr
     done = app.call("query", f"{ENDLESS} RETURN a, b, c ORDER BY a + b + c", "--memory", 128, "--timeout", 60)
     assert done.returncode == 2 and "its limit of 128 MB" in done.stderr
