@@ -3,6 +3,7 @@
 const fs = require("fs"), path = require("path"), ts = require("typescript");
 
 const options = { strict: true, noEmit: true, skipLibCheck: true, types: [], target: 99, module: 99, moduleResolution: 100 };
+options.allowImportingTsExtensions = true;
 const sources = () => ts.sys.readDirectory(process.cwd(), [".ts"]);
 const service = ts.createLanguageService({
   ...ts.sys,

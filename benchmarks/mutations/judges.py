@@ -26,6 +26,8 @@ class LineJudge:
 class Pyright:
     def __init__(self, root: Path) -> None:
         self.root, self.number, self.open = root, 0, set[str]()
+        # Otherwise it is blind to code for Windows, and to lines with `type: ignore`.
+        (root / "pyrightconfig.json").write_text('{"pythonPlatform": "All", "enableTypeIgnoreComments": false}')
         command = ["pyright-langserver", "--stdio"]
         self.process = subprocess.Popen(command, cwd=root, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         capabilities = {"textDocument": {"diagnostic": {"dynamicRegistration": True}}}

@@ -70,7 +70,7 @@ class Mutant:
     kind: str
     path: str
     lines: tuple[int, int]
-    """Those of the declaration afterwards. An error there is the author's, and no consumer's."""
+    """Those of the declaration afterwards."""
     files: dict[str, str | None]
     words: tuple[str, ...] = ()
     """Only a file with one of these can be affected. With none, any file can."""

@@ -1,6 +1,7 @@
 """How many breaking mutations of a project `verify` catches, and how often it objects to harmless ones.
 
 It needs `pyright-langserver`, `go`, or `node` with `typescript` on NODE_PATH. Judging can be stopped and resumed.
+Take TypeScript 5.6: from 5.8 a class with a computed method, such as RxJS's Observable, is taken to have any member.
 
     python benchmarks/mutations/run.py judge python PROJECT WORK
     python benchmarks/mutations/run.py score python PROJECT WORK
@@ -108,6 +109,17 @@ def mutated(session: Session, updater: Updater, mutant: Mutant) -> Graph:
     return Graph([*([] if is_whole else session.graph.segments), Segment(Path("mutant"), build(records))])
 
 
+def edited_lines(root: Path, mutant: Mutant) -> set[tuple[str, int]]:
+    """An error in the declaration, or on another line that the mutation wrote, is the author's and no consumer's."""
+    first, last = mutant.lines
+    found = {(mutant.path, line) for line in range(first, last + 1)}
+    for path, content in mutant.files.items():
+        if content is not None and (root / path).exists():
+            known = set((root / path).read_text().split("\n"))
+            found |= {(path, line) for line, text in enumerate(content.split("\n"), 1) if text not in known}
+    return found
+
+
 def score(root: Path, verdicts: list[tuple[dict, list]]) -> None:
     counts = Counter[str]()
     with Session(root, str(root.parent / "store")) as session:
@@ -117,11 +129,8 @@ def score(root: Path, verdicts: list[tuple[dict, list]]) -> None:
             mutant = Mutant(**fields)
             change = Change(session.log, old, code_of(session, mutated(session, updater, mutant)))
             found = [(each.path, each.line, each.message) for each in breaks(change) if not each.doubt]
-            first, last = mutant.lines
-            errors, found = (
-                [each for each in side if each[0] != mutant.path or not first <= each[1] <= last]
-                for side in (errors, found)
-            )
+            (first, _), edited = mutant.lines, edited_lines(root, mutant)
+            errors, found = ([each for each in side if tuple(each[:2]) not in edited] for side in (errors, found))
             errors = [each for each in errors if not OWN_OVERLOADS.search(each[2])]
             is_placed = any(path == at and abs(line - near) <= 3 for path, line, _ in errors for at, near, _ in found)
             counts.update(

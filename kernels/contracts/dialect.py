@@ -49,8 +49,10 @@ class Dialect:
     # The type system.
     plain_types: ClassVar[dict[str, str]] = {}
     """The sort of each of the language's own types."""
-    standard_interfaces: ClassVar[dict[str, tuple[str, ...]]] = {}
-    """The methods of those that a type satisfies without naming them."""
+    standard_interfaces: ClassVar[dict[str, dict[str, tuple[int, int]]]] = {}
+    """The methods of those that a type satisfies without naming them, with their numbers of parameters and results."""
+    standard_parameters: ClassVar[dict[str, tuple[str, ...]]] = {}
+    """For a pattern of the standard library's functions, the interfaces that they take."""
     is_exact: ClassVar[bool] = False
     """A variable has the type that it is declared with, where elsewhere a test may narrow it."""
     converts: ClassVar[bool] = True

@@ -72,3 +72,16 @@ def bind(parameters: Sequence[Parameter], keywords: Sequence[str]) -> Binding:
         names = ", ".join(each.name or each.type for each in missing)
         binding.problems[f"missing {len(missing)}"] = f"needs {names}, which the call does not give"
     return binding
+
+
+def arity_mismatch(theirs: Shape, own: Shape, may_take_fewer: bool, is_exact: bool) -> str:
+    """Why a call that `theirs` allows is not allowed by `own`, if there is one."""
+    listed = [each for each in theirs.parameters or () if each.passing not in (REST, KEYWORD_REST)]
+    if is_exact:
+        return "they take different parameters" * (len(theirs.parameters or ()) != len(own.parameters or ()))
+    for passed in (listed,) if may_take_fewer else (listed, [each for each in listed if each.is_required]):
+        problems = bind(own.parameters or (), [each.name * (each.passing == KEYWORD) for each in passed]).problems
+        for sort, said in problems.items():
+            if not (may_take_fewer and sort == "surplus") and len(listed) == len(theirs.parameters or ()):
+                return f"it {said}"
+    return ""

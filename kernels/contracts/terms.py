@@ -10,6 +10,8 @@ ANY, NOTHING, BOOLEAN, NUMBER, TEXT, BYTES = "any", "nothing", "boolean", "numbe
 LIST, TUPLE, MAP, ITERABLE, FUNCTION, PROMISE = "list", "tuple", "map", "iterable", "function", "promise"
 OBJECT = "object"
 """A record with no name."""
+ALL = "all"
+"""What is of each of the types in its `element` at once."""
 NAMED = "named"
 """A name that is yet to be looked up. It then becomes one of the next two, or what it is an alias of."""
 OURS, OUTSIDE = "ours", "outside"

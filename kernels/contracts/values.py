@@ -112,6 +112,12 @@ class Values:
             yield from self._assigned(value, around, position, hops)
         elif kind in dialect.pairs and field(around, dialect.pairs[kind][1]) == value:
             yield Sink(STORED, value, field(around, dialect.pairs[kind][0]) or around)
+        elif (
+            value.type == "shorthand_property_identifier_pattern" and hops and (function := self.function_around(value))
+        ):
+            for local in self._locals_of(function).get(text(value), ()):
+                for use in self.uses(local) if local.name == value else ():
+                    yield from self.sinks(use, 0, hops - 1)
         elif value.type == "shorthand_property_identifier":
             yield Sink(STORED, value, value)
         elif kind in dialect.members and field(around, dialect.members[kind][0]) == value:

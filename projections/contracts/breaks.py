@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from . import calls, flows, heirs, names
+from . import calls, flows, heirs, literals, names
 from .change import Change
 from .findings import Finding
 
@@ -14,5 +14,6 @@ def breaks(change: Change) -> Iterator[Finding]:
     yield from flows.unfit_values(change)
     yield from flows.unfit_instances(change)
     yield from heirs.unimplemented(change)
-    yield from heirs.incomplete_literals(change)
+    yield from literals.unfit_literals(change)
+    yield from heirs.unraisable(change)
     yield from heirs.unfit_overrides(change)

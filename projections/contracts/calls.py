@@ -9,7 +9,7 @@ from tree_sitter import Node as Syntax
 from ...kernels import facts
 from ...kernels.contracts.dialect import Call, children, field, text
 from ...kernels.contracts.shapes import KEYWORD_REST, REST, Binding, Shape, bind
-from ...kernels.contracts.terms import ANY, NOTHING, Term, Type
+from ...kernels.contracts.terms import ANY, NOTHING, OURS, Term, Type
 from ..graph.graph import Node
 from .change import Change, Site
 from .code import Code, File, is_type
@@ -54,6 +54,9 @@ def new_problems(file: File, before: Attempt, after: Attempt, is_as_it_was: bool
     old = _best(file, before, {})
     if old is None:
         yield from _of_kind(before, after)
+        # Its constructor came from a base outside the repository, which it has lost.
+        if is_type(before.target) and (new := _best(file, after, {})) and new[0] == after.target:
+            yield from new[3].values()
         return
     old_node, old_shape, old_binding, old_problems = old
     is_same = is_as_it_was and list(map(text, before.call.arguments)) == list(map(text, after.call.arguments))
@@ -76,6 +79,7 @@ def new_problems(file: File, before: Attempt, after: Attempt, is_as_it_was: bool
             yield problem._replace(doubt=doubt or "JavaScript passes undefined for it" * is_unchecked)
     if not problems and list(map(text, before.call.arguments)) == list(map(text, after.call.arguments)):
         yield from _misordered(after, old_shape, shape, old_binding, binding)
+    yield from _unaddressable(file, after, old_shape, shape)
     yield from _awaiting(file, after, old_shape, shape)
     yield from _result_count(file, after, old_shape, shape)
 
@@ -175,6 +179,17 @@ def _misordered(made: Attempt, old: Shape, new: Shape, before: Binding, after: B
         if was and now and is_plain and was.name != now.name and was.name in kept and now.name in known:
             yield Problem("arguments", f"{made.target.label} now takes {now.name} where this call gives {was.name}")
             return
+
+
+def _unaddressable(file: File, made: Attempt, old: Shape, new: Shape) -> Iterator[Problem]:
+    """Go takes the address of a variable by itself, but not of a result or a constant."""
+    receiver = file.dialect.receiver(file.dialect.last_name(made.call.node))
+    if not receiver or old.needs_pointer or not new.needs_pointer:
+        return
+    named, (held, *_) = made.types.code.named_by(file.path, receiver), made.types.of(file.path, receiver)
+    is_value = receiver.type in file.dialect.calls or (named and named.symbol.kind == "constant")
+    if is_value and held.sort == OURS and not held.is_pointer:
+        yield Problem("type", f"{made.target.label} now needs a pointer, and is called on a value with no address")
 
 
 def _awaiting(file: File, made: Attempt, old: Shape, new: Shape) -> Iterator[Problem]:

@@ -1,5 +1,6 @@
 """Values whose type has changed, followed to where their old type was needed."""
 
+import re
 from collections.abc import Iterator
 
 from msgspec.structs import replace
@@ -20,6 +21,7 @@ from .findings import Finding
 from .types import UNKNOWN, Types, erased, shown
 
 _TAKE_ANYTHING = ("fmt.", "log.", "testing.", "reflect.", "encoding/json.", "errors.As", "panic", "print")
+_ADD_AN_ELEMENT = ("push", "unshift", "append")
 _NEED_A_CONTAINER = ("len", "append", "copy", "cap", "iter", "list", "sorted", "enumerate")
 
 
@@ -120,9 +122,9 @@ def _of_value(change: Change, site: Site, was: Node, target: Node, value: Syntax
     is_exact = file.dialect.is_exact or stored.type in file.dialect.literals
     if given[0].sort == t.ANY and change.is_untouched(site.path, site.byte) and len(change.reshaped) == 1:
         given, is_exact = old, False
-    if change.types.clash(file.dialect, given, new, is_exact) and not change.old_types.clash(
-        file.dialect, given, old, is_exact
-    ):
+    cases = [(each,) for each in given] if file.values.is_as_given(stored) else [given]
+    unfit = (each for each in cases if change.types.clash(file.dialect, each, new, is_exact))
+    if any(not change.old_types.clash(file.dialect, each, old, is_exact) for each in unfit):
         message = f"{target.label} is now {shown(new)}, and is given {shown(given)}"
         yield change.finding("type", site.path, site.byte, target, message)
 
@@ -178,7 +180,9 @@ def _newly_clash(change: Change, path: str, old: Type, new: Type, wanted: Type) 
 
 
 def _unfit_instance(change: Change, path: str, at: Syntax, type_: Node, given: Type, wanted: Type) -> Finding:
-    lacking = change.types.unmet(type_.address, wanted[0].address, given[0].is_pointer) if wanted[0].address else []
+    parts = wanted[0].element if wanted[0].sort == t.ALL else wanted[:1]
+    addresses = filter(None, (each.address for each in parts))
+    lacking = [name for each in addresses for name in change.types.unmet(type_.address, each, given[0].is_pointer)]
     message = f"{type_.label} is no longer a {shown(wanted)}" + f": it lacks {', '.join(lacking)}" * bool(lacking)
     return change.finding("unimplemented" if lacking else "type", path, at.start_byte, type_, message)
 
@@ -192,8 +196,16 @@ def wanted_by(types: Types, path: str, sink: Sink) -> Type:
             place = bind(shape.parameters or (), call.keywords).places[sink.position]
             found += types.written(node.path, place.type if place and not shape.wrappers else "")
         return found or UNKNOWN
+    if sink.kind == v.PASSED and dialect.standard_parameters:
+        _, name = code.address(path, code.sites(path).get(dialect.last_name(sink.other).start_byte)) or ("", "")
+        taken = next((each for pattern, each in dialect.standard_parameters.items() if re.fullmatch(pattern, name)), ())
+        if interface := "".join(taken[sink.position : sink.position + 1]):
+            return (Term(t.OUTSIDE, interface),)
     if sink.kind == v.PASSED and text(field(sink.other, "function")) == "append" and sink.position:
         return types.of(path, dialect.call(sink.other).arguments[0])[0].element or UNKNOWN
+    if sink.kind == v.PASSED and text(name := dialect.last_name(sink.other)) in _ADD_AN_ELEMENT:
+        lists = [each for each in types.of(path, dialect.receiver(name)) if each.sort != t.NOTHING]
+        return (len(lists) == 1 and lists[0].sort == t.LIST and lists[0].element) or UNKNOWN
     if sink.kind == v.RETURNED:
         results = dialect.results_of(sink.other)
         found = types.written(path, results[sink.position] if sink.position < len(results) else "")
@@ -270,6 +282,7 @@ def _of_callback(change: Change, site: Site, was: Node, target: Node, mention: S
         for one, other in (*pairs, *zip(old.results, new.results, strict=False))
         if one != other and one not in ("void", "None")
     )
+    is_retyped |= old.is_async != new.is_async and bool(re.search(rb"\breturn [^;]", change.new.text(target)))
     is_other = is_misbound or is_retyped if dialect.converts else erased(old) != erased(new)
     sinks = [
         each

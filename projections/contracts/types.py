@@ -9,7 +9,7 @@ from tree_sitter import Node as Syntax
 from ...kernels import facts
 from ...kernels.contracts import terms as t
 from ...kernels.contracts.dialect import Dialect, children, field, text
-from ...kernels.contracts.shapes import Shape
+from ...kernels.contracts.shapes import EITHER, KEYWORD, Shape, arity_mismatch
 from ...kernels.contracts.terms import Term, Type
 from ...kernels.contracts.values import NAMES
 from ...kernels.links import Address
@@ -36,7 +36,8 @@ class Types:
     def __init__(self, code: Code) -> None:
         self.code = code
         self._names = cache(self._names_in)
-        self.unmet = cache(self._unmet)
+        self._lacking: dict[tuple[Address, Address, bool, bool], list[str]] = {}
+        self._is_nested = False
 
     def written(self, path: str, written: str, depth: int = DEPTH_MAX) -> Type:
         """A type as it is spelled in a file."""
@@ -102,6 +103,33 @@ class Types:
             for one, other in pairs
         )
 
+    def mismatch(self, base: Node, heir: Node) -> str:
+        """Why one member cannot stand in for another, if it cannot."""
+        code, dialect = self.code, self.code.file(heir.path).dialect
+        theirs, own = code.shape(base), code.shape(heir)
+        is_overloaded = max(len(code.signatures(base)), len(code.signatures(heir))) > 1
+        if (is_overloaded and not dialect.has_overloads) or theirs.wrappers or own.wrappers:
+            return ""
+        if (theirs.parameters is None) != (own.parameters is None):
+            return "" if dialect.is_structural else "only one of them is called"
+        if reason := arity_mismatch(theirs, own, dialect.is_structural, dialect.is_exact):
+            return reason
+        for one, other in zip(theirs.parameters or (), own.parameters or (), strict=False):
+            given, wanted = self.written(base.path, one.type), self.written(heir.path, other.type)
+            is_narrower = one.type == "object" and not dialect.is_structural and wanted[0].sort != t.ANY
+            if one.passing == other.passing != KEYWORD and (is_narrower or self.clash(dialect, given, wanted, False)):
+                return f"it takes {other.type} for {one.type}"
+            is_private = any(each.startswith("_") for each in (one.name, other.name, heir.symbol.name))
+            if one.passing == other.passing == EITHER and one.name != other.name and not is_private:
+                return f"a call by keyword gives {one.name}, and it takes {other.name}"
+        gives_nothing = not own.results and not re.search(rb"\b(return [^;]|throw\b)", code.text(heir))
+        if theirs.is_async != own.is_async and (not dialect.starts_unawaited or (theirs.is_async and gives_nothing)):
+            return "only one of them is async"
+        is_ignored = dialect.is_structural and theirs.results == ("void",)
+        if not is_ignored and self.clash(dialect, self.held_by(heir), self.held_by(base), False):
+            return f"it gives {''.join(own.results)} for {''.join(theirs.results)}"
+        return ""
+
     def is_interface(self, node: Node) -> bool:
         """Whether a type has it by its members alone."""
         is_structural = self.code.file(node.path).dialect.is_structural
@@ -109,7 +137,15 @@ class Types:
             return (
                 self.code.shape(node).is_abstract if node.path.endswith((".py", ".pyi")) else node.path.endswith("ts")
             )
-        return node.symbol.kind == "interface" and is_structural
+        return (node.symbol.kind == "interface" and is_structural) or self._names_a_record(node)
+
+    def _names_a_record(self, node: Node) -> bool:
+        """TypeScript's `type A = {...}`, which is an interface in all but name."""
+        if node.symbol.kind != "type" or not node.path.endswith(("ts", "tsx")):
+            return False
+        written = "".join(self.code.shape(node).results).removeprefix("Readonly<").removesuffix(">").strip()
+        is_one = all(len(list(t.split(written, mark))) == 1 for mark in "|&?")
+        return written[:1] + written[-1:] == "{}" and is_one and bool(self.code.members(node))
 
     def _of_named(self, path: str, expression: Syntax, result: int, depth: int) -> Type:
         dialect, target = self.code.file(path).dialect, self.code.named_by(path, expression)
@@ -142,6 +178,8 @@ class Types:
 
     def _of_type(self, node: Node, term: Term, depth: int) -> Type:
         file, kind = self.code.file(node.path), node.symbol.kind
+        if self._names_a_record(node):
+            return (Term(t.OURS, node.symbol.name, address=node.address),)
         if kind in facts.TYPE_KINDS or (
             kind == "type" and not file.dialect.converts and "=" not in node.symbol.signature
         ):
@@ -165,8 +203,10 @@ class Types:
 
     def _fits(self, dialect: Dialect, given: Term, wanted: Term) -> bool:
         sorts, is_strict = {given.sort, wanted.sort}, not dialect.converts
-        if t.ANY in sorts:
+        if t.ANY in sorts or given.sort == t.ALL:
             return True
+        if wanted.sort == t.ALL:
+            return all(self._fits(dialect, given, each) for each in wanted.element)
         if given.sort == t.NOTHING:
             is_value = wanted.sort in t.SCALARS or (wanted.address or ("", ""))[1].startswith("struct:")
             return wanted.sort == t.NOTHING or (is_strict and (wanted.is_pointer or not is_value))
@@ -204,7 +244,8 @@ class Types:
         if own:
             is_heir = node in self.code.lineage(own)[0] and (dialect.converts or not dialect.is_structural)
             is_unsure = self.code.lineage(own)[1] and not dialect.is_structural and node.symbol.kind != "class"
-            if is_heir or is_unsure or node.symbol.kind == "trait":
+            is_checked = is_heir and dialect.is_structural and node.symbol.kind == "interface" and not self._is_nested
+            if (is_heir and not is_checked) or is_unsure or node.symbol.kind == "trait":
                 return True
             return self.is_interface(node) and not self.unmet(own.address, node.address, given.is_pointer)
         if wanted.element:
@@ -212,7 +253,7 @@ class Types:
             return is_literal and not self.clash(dialect, (given,), wanted.element)
         if node.symbol.kind == "enum" or "TypedDict" in " ".join(self.code.lineage(node)[1]):
             return dialect.is_structural or given.sort in (t.MAP, t.OUTSIDE)
-        if self.is_interface(node) and given.sort in t.SCALARS | {t.LIST}:
+        if self.is_interface(node) and given.sort in t.SCALARS | {t.LIST, t.PROMISE}:
             required = (name for name, each in self.code.all_members(node).items() if self._is_required(each))
             return all(dialect.has_member(given, name) for name in required) and bool(self.code.all_members(node))
         return self.is_interface(node) or (given.sort == t.OUTSIDE and dialect.converts)
@@ -223,7 +264,13 @@ class Types:
             return True
         outside = self.code.lineage(own)[1]
         if required := dialect.standard_interfaces.get(wanted.name):
-            return bool(outside) or all(self._has_method(own, name, given.is_pointer) for name in required)
+            members = self.code.all_members(own)
+            return all(
+                self._has_method(own, name, given.is_pointer) and _counts(self.code.shape(members[name])) == counts
+                if name in members
+                else any(dialect.may_inherit(base, name) for base in outside)
+                for name, counts in required.items()
+            )
         if wanted.sort in (t.OUTSIDE, t.OBJECT):
             return True
         if not dialect.converts:
@@ -237,8 +284,13 @@ class Types:
             return wanted.sort in bases or own.symbol.kind == "enum" or any("Enum" in name for name in outside)
         return wanted.sort != t.NOTHING
 
+    def unmet(self, given: Address, wanted: Address, is_pointer: bool) -> list[str]:
+        """The members of an interface that a type lacks, or has with a signature that does not fit."""
+        if (key := (given, wanted, is_pointer, self._is_nested)) not in self._lacking:
+            self._lacking[key] = self._unmet(given, wanted, is_pointer)
+        return self._lacking[key]
+
     def _unmet(self, given: Address, wanted: Address, is_pointer: bool) -> list[str]:
-        """The members of an interface that a type lacks, or in Go has with another signature."""
         own, interface = self.code.graph.node(given), self.code.graph.node(wanted)
         if not own or not interface:
             return []
@@ -247,11 +299,22 @@ class Types:
         for name, required in self.code.all_members(interface).items():
             if name not in has:
                 is_missing = self._is_required(required) and not any(dialect.may_inherit(e, name) for e in outside)
+            elif dialect.converts:
+                is_missing = self._is_unfit(required, has[name])
             else:
                 is_other = erased(self.code.shape(has[name])) != erased(self.code.shape(required))
-                is_missing = not dialect.converts and (is_other or not self._has_method(own, name, is_pointer))
+                is_missing = is_other or not self._has_method(own, name, is_pointer)
             lacking += [name] * is_missing
         return lacking
+
+    def _is_unfit(self, required: Node, own: Node) -> bool:
+        """The types within the two signatures are compared by their members' names alone, so this ends."""
+        if self._is_nested or own == required or not self._is_required(required):
+            return False
+        self._is_nested = True
+        reason = self.mismatch(required, own)
+        self._is_nested = False
+        return bool(reason)
 
     def _has_method(self, type_: Node, name: str, is_pointer: bool) -> bool:
         method = self.code.all_members(type_).get(name)
@@ -261,6 +324,10 @@ class Types:
     def _is_required(self, member: Node) -> bool:
         shape = self.code.shape(member)
         return not shape.is_optional and not shape.is_static and member.symbol.kind != "constructor"
+
+
+def _counts(shape: Shape) -> tuple[int, int]:
+    return len(shape.parameters or ()), len(shape.results)
 
 
 def erased(shape: Shape) -> tuple[list[str], list[str]]:
@@ -275,6 +342,8 @@ def erased(shape: Shape) -> tuple[list[str], list[str]]:
 
 def shown(type_: Type) -> str:
     def one(term: Term) -> str:
+        if term.sort == t.ALL:
+            return " and ".join(map(one, term.element))
         name = "*" * term.is_pointer + (term.name or term.sort)
         return f"{name} of {shown(term.element)}" if term.element and term.sort != t.OURS else name
 

@@ -25,6 +25,9 @@ class Point:
     label: str
 class Base(ABC):
     def run(self, job): return job
+    def pause(self, seconds): return seconds
+class Refused(ValueError): pass
+class Table(dict): pass
 """,
     "pkg/__init__.py": "from lib import kept\n",
     "lib.ts": """\
@@ -32,6 +35,12 @@ export function hidden(): void {}
 export function count(a: number): number { return a }
 export interface Shape { area(): number }
 export class Box { size = 1; open(): void {} }
+export interface Leaf { kind: "leaf"; weight: number }
+export type Limits = Readonly<{ low: number; high: number }>
+export function frozen<T>(value: T): Readonly<T> { return value }
+export class Queue extends Array { items: number[] = []; drain(): void {} }
+export function leaf(): Leaf { return JSON.parse("") }
+export function weigh(of: Leaf): void {}
 """,
     "go.mod": "module example.com/m\n",
     "lib/lib.go": """\
@@ -41,6 +50,11 @@ type Config struct { Name string }
 func Load() int { return 1 }
 func Size(n int) {}
 func Use(s Store) {}
+type Out struct{}
+func (o Out) Write(p []byte) (int, error) { return 0, nil }
+func (o Out) Flush() {}
+func NewOut() Out { return Out{} }
+type Flusher interface { Flush() }
 """,
     "Lib.java": "public class Lib { public void put(int a) {} public void peek() {} }\n",
     "Cargo.toml": '[package]\nname = "m"\n',
@@ -59,6 +73,9 @@ EDITS = {
         ("kept(a)", "kept(a, b=1)"),
         ("mended(a)", "mended(a, b)"),
         ("    label: str\n", ""),
+        ("seconds): return seconds", "time): return time"),
+        ("Refused(ValueError)", "Refused"),
+        ("Table(dict)", "Table"),
         ("run(self, job): return job", "run(self, job, at): return job\n    @abstractmethod\n    def stop(self): ..."),
     ],
     "pkg/__init__.py": [("from lib import kept", "")],
@@ -68,12 +85,18 @@ EDITS = {
         ("a: number", "a: string"),
         ("area(): number", "area(): number; sides: number"),
         ("open", "private open"),
+        ("weight: number", "weight: number; colour: string"),
+        ("; high: number", ""),
+        ("items: number[] = []; drain(): void {}", "items: number = 0"),
+        ("function leaf(): Leaf", "async function leaf(): Promise<Leaf>"),
     ],
     "lib/lib.go": [
         ("Get() int", "Get() int; Put()"),
         ("Name string", "Title int"),
         ("Load() int { return 1 }", "Load() (int, error) { return 1, nil }"),
         ("n int", "n string"),
+        ("p []byte", "p []byte, sync bool"),
+        ("(o Out) Flush", "(o *Out) Flush"),
     ],
     "Lib.java": [("int a", "int a, int b"), ("public void peek", "private void peek")],
     "src/util.rs": [("a: i32", "a: i32, b: i32")],
@@ -99,8 +122,12 @@ def main(point: lib.Point):
     lib.Point(1, "a")  # arguments
     print(point.label)  # removed
     Job()  # unimplemented
+    lib.Table(a=1)  # arguments
+    lib.Table()
+    raise lib.Refused  # type
 class Job(lib.Base):
     def run(self, job): return job  # override
+    def pause(self, seconds): return seconds  # override
 """,
     "app.ts": """\
 import { hidden } from "./lib"  // visibility
@@ -110,6 +137,33 @@ class Square implements Shape { area() { return 1 } }  // unimplemented
 const shape: Shape = { area: () => 1 }  // unimplemented
 new Box().open()  // visibility
 new Box().size
+""",
+    "values.ts": """\
+import { Leaf, Limits, Queue, frozen, leaf, weigh } from "./lib"
+const limits: Limits = frozen({ low: 1, high: 2 })  // removed
+function grow(leaves: Leaf[], queue: Queue) {
+  console.log({ kind: "leaf", weight: 1 })  // unimplemented
+  console.log({ kind: "stem", weight: 1 })
+  queue.drain()  // removed
+  queue.pop()
+  const { items } = queue
+  items.push(1)  // type
+  weigh(leaf())  // async
+}
+""",
+    "out.go": """\
+package main
+import ("fmt"; "example.com/m/lib")
+func out() {
+    fmt.Fprint(lib.Out{}, 1)  // type
+    fmt.Print(lib.Out{})
+    lib.NewOut().Flush()  // type
+    held := lib.NewOut()
+    held.Flush()
+}
+func embedded() interface { lib.Flusher } {
+    return lib.Out{}  // unimplemented
+}
 """,
     "main.go": """\
 package main

@@ -14,17 +14,41 @@ from ...contracts.terms import Term, Type
 from ...links import Symbol
 from .terms import PREDECLARED_TYPES
 
+_READER, _WRITER, _CLOSER = {"Read": (1, 2)}, {"Write": (1, 2)}, {"Close": (0, 1)}
 STANDARD_INTERFACES = {
-    "error": ("Error",),
-    "fmt.Stringer": ("String",),
-    "io.Reader": ("Read",),
-    "io.Writer": ("Write",),
-    "io.Closer": ("Close",),
-    "io.ReadCloser": ("Read", "Close"),
-    "io.WriteCloser": ("Write", "Close"),
-    "io.ReadWriter": ("Read", "Write"),
-    "net/http.Handler": ("ServeHTTP",),
-    "sort.Interface": ("Len", "Less", "Swap"),
+    "error": {"Error": (0, 1)},
+    "fmt.Stringer": {"String": (0, 1)},
+    "io.Reader": _READER,
+    "io.Writer": _WRITER,
+    "io.Closer": _CLOSER,
+    "io.ReadCloser": _READER | _CLOSER,
+    "io.WriteCloser": _WRITER | _CLOSER,
+    "io.ReadWriter": _READER | _WRITER,
+    "io.ReadWriteCloser": _READER | _WRITER | _CLOSER,
+    "io.ReaderFrom": {"ReadFrom": (1, 2)},
+    "io.WriterTo": {"WriteTo": (1, 2)},
+    "context.Context": {"Deadline": (0, 2), "Done": (0, 1), "Err": (0, 1), "Value": (1, 1)},
+    "encoding.TextMarshaler": {"MarshalText": (0, 2)},
+    "encoding.TextUnmarshaler": {"UnmarshalText": (1, 1)},
+    "encoding/json.Marshaler": {"MarshalJSON": (0, 2)},
+    "encoding/json.Unmarshaler": {"UnmarshalJSON": (1, 1)},
+    "flag.Value": {"String": (0, 1), "Set": (1, 1)},
+    "net/http.Handler": {"ServeHTTP": (2, 0)},
+    "net/http.ResponseWriter": _WRITER | {"Header": (0, 1), "WriteHeader": (1, 0)},
+    "net/http.RoundTripper": {"RoundTrip": (1, 2)},
+    "net/http.Flusher": {"Flush": (0, 0)},
+    "net/http.Hijacker": {"Hijack": (0, 3)},
+    "net/http.Pusher": {"Push": (2, 1)},
+    "sort.Interface": {"Len": (0, 1), "Less": (2, 1), "Swap": (2, 0)},
+}
+_STANDARD_PARAMETERS = {
+    r"sort\.(Sort|Stable|IsSorted|Reverse)": ("sort.Interface",),
+    r"fmt\.Fprint\w*|io\.WriteString|(bufio|compress/gzip|encoding/\w+)\.New(Writer|Encoder)": ("io.Writer",),
+    r"io\.ReadAll|(bufio|compress/gzip|encoding/\w+)\.New(Reader|Scanner|Decoder)": ("io.Reader",),
+    r"io\.Copy\w*": ("io.Writer", "io.Reader"),
+    r"net/http/httptest\.New\w*Server": ("net/http.Handler",),
+    r"net/http\.(Handle|ListenAndServe|Serve|StripPrefix)": ("", "net/http.Handler"),
+    r"net/http\.(\w+\.ServeHTTP|Error|Redirect)": ("net/http.ResponseWriter",),
 }
 _SYNONYMS = {"byte": "uint8", "rune": "int32"}
 _NAMES_AN_ERROR = re.compile(r"[Ee]rr[A-Z]\w*|\w+Error|EOF")
@@ -58,6 +82,7 @@ class Syntax(d.Dialect):
         "error": t.OUTSIDE,
     }
     standard_interfaces = STANDARD_INTERFACES
+    standard_parameters = _STANDARD_PARAMETERS
     is_exact = True
     converts = False
     passes_receivers = True
@@ -106,12 +131,19 @@ class Syntax(d.Dialect):
         for opening, sort in (("map[", t.MAP), ("func(", t.FUNCTION), ("struct", t.OBJECT), ("chan ", t.ITERABLE)):
             if written.startswith(opening):
                 return (Term(sort, is_pointer=is_pointer),)
+        if embedded := re.fullmatch(r"interface ?\{([\w.; ]+)\}", written):
+            parts = tuple(term for each in re.findall(r"[\w.]+", embedded[1]) for term in self.type(each))
+            return (Term(t.ALL, element=parts),)
         name = t.generic(written, "[")[0]
         sort = self.plain_types.get(name, t.NAMED if name.isidentifier() else t.ANY)
         return (Term(sort, _SYNONYMS.get(name, name), is_pointer=is_pointer),)
 
     def has_member(self, term: Term, name: str) -> bool:
         return term.sort == t.OBJECT
+
+    def may_inherit(self, outside_base: str, name: str) -> bool:
+        """Another package's unexported members are out of reach."""
+        return name[:1].isupper() and name in STANDARD_INTERFACES.get(outside_base, [name])
 
     def raised(self, node: Node) -> str | None:
         """A panic, or an error that is made or named in a `return`."""

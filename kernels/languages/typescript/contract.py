@@ -40,6 +40,13 @@ _MEMBERS = {
     t.LIST: rf"{_SEQUENCE} copyWithin entries every fill filter find\w* flat\w* forEach join keys map pop push"
     r" reduce\w* reverse (un)?shift some sort splice to[A-Z]\w+ values with",
 }
+_OF_COLLECTIONS = "size clear delete entries forEach has keys values"
+_OF_BASES = {
+    "Error": "name message stack cause",
+    "Array": rf"{_MEMBERS[t.LIST]} from of isArray",
+    "Map": rf"{_OF_COLLECTIONS} get\w* set",
+    "Set": rf"{_OF_COLLECTIONS} add union intersection \w*[dD]ifference is\w+",
+}
 _OF_EVERY_OBJECT = "toString toLocaleString valueOf constructor hasOwnProperty"
 _NODE = r"(node:)?"
 
@@ -61,7 +68,7 @@ class Syntax(d.Dialect):
     pairs: ClassVar = {"pair": ("key", "value")}
     loops: ClassVar = {"for_in_statement": "right"}
     spreads = frozenset({"spread_element"})
-    transparent = frozenset({"parenthesized_expression", "non_null_expression"})
+    transparent = frozenset({"parenthesized_expression", "non_null_expression", "satisfies_expression"})
     literals: ClassVar = {
         **dict.fromkeys(("string", "template_string"), Term(t.TEXT)),
         **dict.fromkeys(("true", "false"), Term(t.BOOLEAN)),
@@ -150,16 +157,19 @@ class Syntax(d.Dialect):
         if sort := {"{": t.OBJECT, "[": t.TUPLE, "'": t.TEXT, '"': t.TEXT, "`": t.TEXT}.get(written[0]):
             return (Term(t.ANY if written == "{}" or (sort == t.OBJECT and written[-1] == "]") else sort),)
         name, arguments = t.generic(written, "<")
+        if name == "Readonly" and arguments and written.endswith(">"):
+            return self.type(arguments[0])
         is_whole = name.replace("$", "_").isidentifier() and not written.endswith("]")
         sort = t.NUMBER if written.isdigit() else self.plain_types.get(name, t.NAMED) if is_whole else t.ANY
         return (Term(sort, name, self.type(arguments[0]) if arguments and sort in (t.LIST, t.PROMISE) else ()),)
 
     def has_member(self, term: Term, name: str) -> bool:
         listed = _MEMBERS.get(term.sort)
-        return listed is None or bool(re.fullmatch("|".join(f"{listed} {_OF_EVERY_OBJECT}".split()), name))
+        return listed is None or _is_listed(listed, name)
 
     def may_inherit(self, outside_base: str, name: str) -> bool:
-        return outside_base != "Error" or name in ("name", "message", "stack", "cause")
+        listed = _OF_BASES.get(outside_base)
+        return not name.startswith("#") and (listed is None or _is_listed(listed, name))
 
     def is_guarded(self, name: Node) -> bool:
         statement = next((each for each in ancestors(name) if each.type.endswith(("statement", "declaration"))), name)
@@ -173,3 +183,7 @@ class Syntax(d.Dialect):
             rf"\bthrow {re.escape(text(field(handler, 'parameter')))}\b(?! \w)", text(handler)
         ):
             yield d.EVERYTHING
+
+
+def _is_listed(patterns: str, name: str) -> bool:
+    return bool(re.fullmatch("|".join(f"{patterns} {_OF_EVERY_OBJECT}".split()), name))
