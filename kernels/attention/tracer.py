@@ -2,6 +2,7 @@
 """Runs a causal language model on the CPU, and gives its attention at each token of its answer."""
 
 from collections.abc import Iterator, Sequence
+from inspect import signature
 from pathlib import Path
 from typing import Any
 
@@ -64,11 +65,11 @@ class Tracer:
         self._model.set_attn_implementation(self._fused)
         cache = self._model.base_model(torch.tensor([list(prompt[:-1])]), use_cache=True).past_key_values
         self._model.set_attn_implementation("eager")
+        # The parameter's name depends on the version of transformers.
+        past = {"cache" if "cache" in signature(self._model.forward).parameters else "past_key_values": cache}
         token = prompt[-1]
         for length in range(len(prompt), len(prompt) + count):
-            output = self._model(
-                torch.tensor([[token]]), past_key_values=cache, output_attentions=True, output_hidden_states=True
-            )
+            output = self._model(torch.tensor([[token]]), output_attentions=True, output_hidden_states=True, **past)
             logits = self._lens(output)
             if len(output.attentions or ()) != len(logits):
                 raise WakelineError("only a model with attention in every layer can be traced")

@@ -77,7 +77,7 @@ def test_the_trace_agrees_with_transformers(repo, folder, tmp_path):
             expected = own.attentions[head["layer"] - 1][0, head["head"] - 1, head["position"], : head["position"] + 1]
             traced = [weight for _, weight in sorted(head["edges"])]
             assert np.abs(traced - expected.numpy()).max() < 1e-4
-            assert head["entropy"] == pytest.approx(-torch.xlogy(expected, expected).sum() / np.log(2), abs=1e-3)
+            assert head["entropy"] == pytest.approx(-torch.xlogy(expected, expected).sum().item() / np.log(2), abs=1e-3)
         for step in steps:
             position, layer = step["position"], step["commit_layer"]
             with torch.no_grad():
