@@ -162,6 +162,10 @@ class Dialect:
         """Whether the code here is prepared for the name to be missing."""
         return False
 
+    def expects_failure(self, node: Node) -> bool:
+        """Whether this is a test that misuses something on purpose."""
+        return False
+
     def raised(self, node: Node) -> str | None:
         """The name of the error, if this node raises one."""
         thrown = next(iter(children(node)), None) if node.type in self.throws else None

@@ -59,7 +59,8 @@ def new_problems(file: File, before: Attempt, after: Attempt, is_as_it_was: bool
             yield from new[3].values()
         return
     old_node, old_shape, old_binding, old_problems = old
-    is_same = is_as_it_was and list(map(text, before.call.arguments)) == list(map(text, after.call.arguments))
+    is_spelled_alike = list(map(text, before.call.arguments)) == list(map(text, after.call.arguments))
+    is_same = is_as_it_was and is_spelled_alike
     # An argument of unknown type that was accepted has the old parameter's type.
     bounds = {
         position: before.types.written(old_node.path, place.type)
@@ -74,10 +75,11 @@ def new_problems(file: File, before: Attempt, after: Attempt, is_as_it_was: bool
     if shape.wrappers and old_binding.problems:
         return
     is_unchecked = after.target.path.endswith((".js", ".jsx", ".mjs", ".cjs"))
+    ignores_surplus = is_unchecked or (file.dialect.is_structural and file.dialect.converts and _has_peers(file, after))
     for sort, problem in problems.items():
-        if sort not in old_problems and not (is_unchecked and sort == "surplus"):
+        if sort not in old_problems and not (ignores_surplus and sort == "surplus"):
             yield problem._replace(doubt=doubt or "JavaScript passes undefined for it" * is_unchecked)
-    if not problems and list(map(text, before.call.arguments)) == list(map(text, after.call.arguments)):
+    if not problems and before.call is not after.call and is_spelled_alike:
         yield from _misordered(after, old_shape, shape, old_binding, binding)
     yield from _unaddressable(file, after, old_shape, shape)
     yield from _awaiting(file, after, old_shape, shape)
@@ -157,6 +159,17 @@ def _best(file: File, made: Attempt, bounds: dict[int, Type]) -> tuple[Node, Sha
                 problems[f"type {position}"] = Problem("arguments", said)
         found.append((node, shape, binding, problems))
     return min(found, key=lambda each: (len(each[2].problems), len(each[3])), default=None)
+
+
+def _has_peers(file: File, made: Attempt) -> bool:
+    """Whether the call may mean another method, of a union or a supertype, which takes the further arguments."""
+    code, target = made.types.code, made.target
+    byte, edges = file.dialect.last_name(made.call.node).start_byte, code.graph.links(file.path).edges
+    peers = [code.target(file.path, each) for each in edges if each.byte == byte]
+    supertypes = code.lineage(owner)[0] if (owner := code.owner(target)) else []
+    peers += (code.members(each).get(target.symbol.name) for each in supertypes)
+    shapes = (shape for each in peers if each and each != target for _, shape in code.signatures(each))
+    return any(not bind(shape.parameters or (), made.call.keywords).problems for shape in shapes)
 
 
 def _forwards_results(file: File, made: Attempt) -> bool:

@@ -112,6 +112,8 @@ class Change:
         now = now or self.successor(source)
         change = " => ".join(each.symbol.signature if each else "" for each in (was, now))
         line, holder = self.new.file(path).line_at(byte), self.new.holder_at(path, byte)
+        if not doubt and (file := self.new.file(path)).dialect.expects_failure(file.at(byte)):
+            doubt = "the code expects this to fail"
         return Finding(kind, path, line, holder.label, message, cause(now or source), f"{change}; {message}", doubt)
 
     def _may_differ(self, was: Node, now: Node) -> bool:

@@ -91,6 +91,9 @@ class _Losses:
             return None
         if site.old_edge and site.old_edge.kind == facts.CALLS and self._is_overloaded(was):
             return None
+        call = file.dialect.call_of(name) if was.symbol.kind == "constructor" else None
+        if call and not call.arguments and owner and change.successor(owner):
+            return None
         doubt = "the code is prepared for it to be missing" if file.dialect.is_guarded(name) else ""
         if receivers == []:
             # An unknown receiver is nearly always the echo of another finding, such as that its class is gone.

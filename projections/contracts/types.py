@@ -57,6 +57,9 @@ class Types:
             found = UNKNOWN if found[0].sort == t.NOTHING else found
         else:
             found = UNKNOWN
+        held = found[0].address and self.code.graph.node(found[0].address)
+        if node.symbol.kind == "field" and held and "__get__" in self.code.all_members(held):
+            return UNKNOWN
         return (Term(t.PROMISE, element=found),) if shape.is_async and found[0].sort != t.PROMISE else found
 
     def of(self, path: str, expression: Syntax | None, result: int = 0, depth: int = DEPTH_MAX) -> Type:
@@ -192,14 +195,17 @@ class Types:
         return self.written(node.path, written, depth - 1)
 
     def _names_in(self, path: str) -> dict[str, Address]:
-        """What each name that could be a type's means in a file."""
-        file, found = self.code.graph.links(path), {}
+        """What each name that could be a type's means in a file. With `A.Item` and `B.Item`, `Item` means nothing."""
+        file, found, types, ambiguous = self.code.graph.links(path), {}, {}, set[str]()
         for edge in reversed(file.edges):
             at, key = file.targets[edge.target] if edge.target >= 0 else ("", "")
             kind = key.partition(":")[0] if at else ""
             if key and (not at or kind in facts.TYPE_KINDS or kind in ("type", "variable", "constant")):
                 found[edge.name] = found[edge.name] if not at and edge.name in found else (at, key)
-        return found | {each.symbol.name: each.address for each in self.code.graph.nodes(path) if is_type(each)}
+                if at and kind not in ("variable", "constant") and types.setdefault(edge.name, (at, key)) != (at, key):
+                    ambiguous.add(edge.name)
+        known = {name: address for name, address in found.items() if name not in ambiguous}
+        return known | {each.symbol.name: each.address for each in self.code.graph.nodes(path) if is_type(each)}
 
     def _fits(self, dialect: Dialect, given: Term, wanted: Term) -> bool:
         sorts, is_strict = {given.sort, wanted.sort}, not dialect.converts

@@ -1,12 +1,11 @@
 """Definitions that nothing reaches, and how sure each finding is."""
 
 import io
-import re
 
 import msgspec
 
 from ...kernels import facts
-from ...kernels.languages import OUTLINE, language_of
+from ...kernels.languages import OUTLINE, is_vendored_path, language_of
 from .graph import Graph, Node
 from .liveness import Liveness, is_python
 from .mentions import Mentions, Texts
@@ -14,7 +13,6 @@ from .mentions import Mentions, Texts
 HIGH, MEDIUM, LOW = CONFIDENCES = "high", "medium", "low"
 
 _STRUCTURALLY_TYPED = ("python", "typescript", "go")
-_VENDORED = re.compile(r"(^|/)(_?vendor|third[_-]?party|node_modules)/|\.min\.")
 _FILE_METHODS = frozenset(dir(io.TextIOWrapper)) | frozenset(dir(io.BufferedReader))
 
 
@@ -44,7 +42,7 @@ def dead_code(graph: Graph, texts: Texts) -> list[Finding]:
     found = []
     for number, doubt in doubts.items():
         node = nodes[number]
-        if node.symbol.flags & facts.DECLARATION or _VENDORED.search(node.path):
+        if node.symbol.flags & facts.DECLARATION or is_vendored_path(node.path):
             continue
         if doubt:
             found.append(Finding(node, LOW, doubt))

@@ -210,3 +210,39 @@ def test_each_break_is_named_at_its_line_on_first_use(found, path):
     lines = enumerate(CONSUMERS[path].splitlines(), 1 + (path == "app.py"))
     expected = {(str(number), mark[1]) for number, line in lines if (mark := re.search(r"  (?:#|//) (\w+)$", line))}
     assert set(re.findall(rf"(?m)^{re.escape(path)}:(\d+) \S+ \((\w+)\)", found)) == expected, found
+
+
+HARMLESS = {
+    "an updated call": (
+        "a.py",
+        "def put(box, item): ...\ndef use(box, item):\n    put(box, item)\n",
+        "def put(item, box): ...\ndef other(box, item):\n    put(item, box)\n",
+    ),
+    "a descriptor": (
+        "a.py",
+        "class Late:\n    def __get__(self, a, b): ...\nclass A:\n    size: int\ndef use(a: A):\n    a.size = 1\n",
+        "class Late:\n    def __get__(self, a, b): ...\nclass A:\n    size: Late\ndef use(a: A):\n    a.size = 1\n",
+    ),
+    "a test of misuse": (
+        "a.py",
+        "import pytest\ndef f(*a): ...\ndef test():\n    with pytest.raises(TypeError):\n        f(1, 2)\n",
+        "import pytest\ndef f(a): ...\ndef test():\n    with pytest.raises(TypeError):\n        f(1, 2)\n",
+    ),
+    "an empty constructor": (
+        "a.ts",
+        "class A {\n  constructor() {}\n}\nclass B extends A {\n  constructor() { super() }\n}\n",
+        "class A {\n}\nclass B extends A {\n  constructor() { super() }\n}\n",
+    ),
+    "a union": (
+        "a.ts",
+        "class A { f(n: 1) {} }\nclass B { f(n: 1) {} }\nfunction use(x: A | B) {\n  x.f(1)\n}\n",
+        "class A { f() {} }\nclass B { f(n: 1) {} }\nfunction use(x: A | B) {\n  x.f(1)\n}\n",
+    ),
+}
+
+
+@pytest.mark.parametrize(("path", "before", "after"), HARMLESS.values(), ids=HARMLESS)
+def test_a_harmless_change_passes(repo, path, before, after):
+    repo.commit({path: before})
+    repo.write({path: after})
+    assert repo.json("verify")["results"] == []

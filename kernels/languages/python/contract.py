@@ -174,6 +174,10 @@ class Syntax(d.Dialect):
                 return True
         return False
 
+    def expects_failure(self, node: Node) -> bool:
+        heads = (text(each.named_children[0]) for each in ancestors(node) if each.type == "with_statement")
+        return any(re.search(r"[rR]aises\w*\((TypeError|AttributeError|ImportError)", each) for each in heads)
+
     def caught(self, statement: Node) -> Iterator[str]:
         for clause in statement.children:
             if clause.type == "except_clause" and not re.search(r"(?m)^\s*raise\s*$", text(clause)):
