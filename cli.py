@@ -135,6 +135,8 @@ COMMANDS = {
         "down": "stop them",
     },
 }
+_SURVEYING = {*COMMANDS["Ask about code"], "index"}
+"""These start by listing the files, and change none."""
 DEFAULT_LIMIT = 50
 HELP_COLUMNS = 110
 INTERRUPTED = 130
@@ -144,6 +146,11 @@ def program() -> int:
     """`main`, for a process that does nothing else."""
     # Most of what a command allocates stays in use to its end, where a last collection would only delay the exit.
     gc.set_threshold(100_000)
+    name, *words = sys.argv[1:] or [""]
+    if name in _SURVEYING and not any(word.startswith(("-C", "--at", "-h", "--help")) for word in words):
+        from .workspace.listing import begin_here
+
+        begin_here()
     status = main()
     gc.freeze()
     return status

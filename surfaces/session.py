@@ -22,6 +22,7 @@ from ..projections.graph import lookup
 from ..projections.graph.graph import Graph, Node
 from ..projections.graph.segment import DamagedView
 from ..projections.graph.view import GraphView
+from ..workspace import listing
 from ..workspace.journal import recover
 from ..workspace.source import read_source
 from ..workspace.store import Store
@@ -118,7 +119,9 @@ class Session:
     def refresh(self, only: Collection[str] | None = None) -> Graph:
         """Index what has changed. A watcher that knows which files those are passes them as `only`."""
         self.notes, self.parsed = recover(self.store, self.checkout), 0
-        only = None if self.notes else only
+        if self.notes:
+            listing.forget()
+            only = None
         if not self.log.writable:
             self.graph = self._last_stored(self._surveyor.survey(only), only)
             return self.graph

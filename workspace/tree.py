@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Self
 
 from ..errors import WakelineError
-from . import diff, git
+from . import diff, git, listing
 from .diff import ChangedLines
+from .listing import UNTRACKED
 from .settings import Settings
 from .source import read_source
 
-_UNTRACKED = ("ls-files", "-z", "--others", "--exclude-standard")
 _ANCESTOR_DISTANCE = 1000
 
 
@@ -88,7 +88,7 @@ class WorkingTree:
         """Set git to work on `files`, and return a function that waits for them."""
         if not self.git_folder:
             return self._plain_files
-        output = git.start(self.root, *_UNTRACKED, "--cached", "--deduplicate")
+        output = listing.start(self.root)
 
         def finish() -> list[str]:
             paths = _without_repositories(output())
@@ -128,7 +128,7 @@ class WorkingTree:
         if commit is None:
             return self._as_new(self.files(), max_bytes)
         changes = diff.against(self.root, commit)
-        for path, lines in self._as_new(_without_repositories(git.start(self.root, *_UNTRACKED)()), max_bytes).items():
+        for path, lines in self._as_new(_without_repositories(git.start(self.root, *UNTRACKED)()), max_bytes).items():
             changes.setdefault(path, lines).new = lines.new
         for name, submodule in self._submodules().items():
             if submodule:
@@ -171,7 +171,7 @@ class WorkingTree:
 
         with tempfile.TemporaryDirectory() as empty:
             git.start(Path(empty), "init", "--bare", "--template=")()
-            return _without_repositories(git.start(self.root, f"--git-dir={empty}", "--work-tree=.", *_UNTRACKED)())
+            return _without_repositories(git.start(self.root, f"--git-dir={empty}", "--work-tree=.", *UNTRACKED)())
 
 
 def _own_git_folder(folder: Path) -> Path | None:

@@ -17,6 +17,7 @@ IN_SUMMARY = 1 << 7
 
 _FIELD_MARKS = np.array([0, IN_NAME, IN_OWNER, IN_SUMMARY], np.uint8)
 _DOCUMENTS_A_BATCH = 4096
+_WORDS_IN_CACHE = 2048
 
 Fields = tuple[bytes, bytes, bytes, bytes]
 """The body, name, owner and summary of a document, each as `Vocabulary.numbered` gives it."""
@@ -86,10 +87,18 @@ def summed(bags: Bags, word_vectors: np.ndarray) -> np.ndarray:
     marks = np.arange(256)
     fields = 3.0 * (marks & IN_NAME > 0) + 1.0 * (marks & IN_OWNER > 0) + 1.0 * (marks & IN_SUMMARY > 0)
     weights = (fields + 0.7 * np.log1p(marks & COUNT)).astype(np.float32)[bags.marks]
-    starts = bags.starts.tolist()
-    vectors = np.zeros((len(starts) - 1, word_vectors.shape[1]), np.float32)
-    for vector, first, end in zip(vectors, starts, starts[1:], strict=False):
-        np.dot(weights[first:end], word_vectors.take(bags.words[first:end], axis=0), out=vector)
+    sizes = np.diff(bags.starts)
+    vectors = np.zeros((len(sizes), word_vectors.shape[1]), np.float32)
+
+    def add_up(size: int) -> None:
+        """Documents of one size make a rectangle, which numpy takes without the interpreter's lock."""
+        documents, step = np.flatnonzero(sizes == size), max(_WORDS_IN_CACHE // size, 1)
+        for batch in np.split(documents, range(step, len(documents), step)):
+            places = bags.starts[batch, None] + np.arange(size)
+            vectors[batch] = (weights[places][:, None] @ word_vectors.take(bags.words[places], axis=0))[:, 0]
+
+    with ThreadPoolExecutor(2) as threads:
+        list(threads.map(add_up, np.unique(sizes[sizes > 0]).tolist()))
     return vectors
 
 

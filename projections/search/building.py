@@ -3,6 +3,7 @@
 import os
 from array import array
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
@@ -130,6 +131,16 @@ class _Builder:
 
     def finish(self, progress: Progress) -> Manifest:
         """The manifest comes last, so a folder without one is no shard."""
+        with ThreadPoolExecutor(1) as thread:
+            words_written = thread.submit(self._index.finish)
+            self._write_tables(progress)
+            words_written.result()
+        checksums = {file.name: checksum(file) for file in self._folder.iterdir() if file.suffix != ".lock"}
+        manifest = Manifest(VERSION, self._model.identity, self._files, list(self._kinds), checksums)
+        write_checked(self._folder / MANIFEST_FILE, manifest)
+        return manifest
+
+    def _write_tables(self, progress: Progress) -> None:
         folder, spelled = self._folder, self._vocabulary.words
         bags = self._bags.finish(len(spelled))
         word_vectors = static_model().word_vectors(spelled)
@@ -142,11 +153,6 @@ class _Builder:
             np.save(folder / f"{name}.npy", values)
         texts = (Spellings.of(spelled, self._stems), self._labels, self._re_exports)
         (folder / "texts.zst").write_bytes(zstandard.compress(msgspec.msgpack.encode(texts), 1))
-        self._index.finish()
-        checksums = {file.name: checksum(file) for file in folder.iterdir() if file.suffix != ".lock"}
-        manifest = Manifest(VERSION, self._model.identity, self._files, list(self._kinds), checksums)
-        write_checked(folder / MANIFEST_FILE, manifest)
-        return manifest
 
     def _stemmed(self, numbered: bytes) -> str:
         return " ".join(map(self._stems.__getitem__, array("I", numbered))) if numbered else ""
