@@ -73,7 +73,7 @@ def cpu_seconds(processes: list[psutil.Process]) -> float:
 
 def time_pages(url: str, server: psutil.Process) -> None:
     with httpx2.Client(base_url=url.partition("/?")[0], follow_redirects=True, timeout=600, trust_env=False) as client:
-        client.get(url)
+        client.get(url, headers={"accept": "text/html"})
         for page in PAGES:
             # The first answer may have to open the graph or load the search model.
             while "data-waiting" in client.get(page).raise_for_status().text:

@@ -13,6 +13,7 @@ from pathlib import Path
 from statistics import mean, median
 
 from wakeline.kernels import facts
+from wakeline.kernels.languages import is_test_path
 from wakeline.surfaces.across import consumers
 from wakeline.surfaces.answer import BYTES_PER_TOKEN, as_text
 from wakeline.surfaces.queries.calls import callers
@@ -32,16 +33,12 @@ def repository(path: str) -> str:
 
 
 def judged(top: Path) -> set[Call]:
-    """The calls that leave their repository. The judge's answer is kept, since the input never changes."""
+    """A target outside the family has no name. The judge's answer is kept, since the input never changes."""
     folder, kept = top / "family", top / "judged.tsv"
     if not kept.exists():
         kept.write_bytes(subprocess.check_output([sys.executable, HERE / "judge.py", folder, top / "tools"]))
     rows = (line.split("\t") for line in kept.read_text().replace(f"{folder}/", "").splitlines())
-    return {
-        ((path, int(line)), (target, name))
-        for path, line, target, name in rows
-        if repository(target) not in ("", repository(path))
-    }
+    return {((path, int(line)), (target, name)) for path, line, target, name in rows}
 
 
 def found_by(session: Session) -> set[Call]:
@@ -108,13 +105,19 @@ def main() -> None:
     parser.add_argument("--show", action="store_true", help="list each disagreement")
     args = parser.parse_args()
     top, sessions = args.folder.resolve(), {}
-    truth = judged(top)
+    answered = judged(top)
+    truth = {(site, target) for site, target in answered if repository(target[0]) not in ("", repository(site[0]))}
     with tempfile.TemporaryDirectory() as store:
         for project in sorted(each for each in (top / "family").iterdir() if each.is_dir()):
             subprocess.run(["git", "init", "--quiet", project], check=True)
             sessions[project.name] = Session(project, store)
             sessions[project.name].refresh()
-        score_every_call(truth, {call for each in sessions.values() for call in found_by(each)}, args.show)
+        ours = {call for each in sessions.values() for call in found_by(each)}
+        score_every_call(truth, ours, args.show)
+        known = {(site, name) for site, (_, name) in answered}
+        silent = [site for site, (_, name) in ours - truth if not {(site, name), (site, "")} & known]
+        in_tests = sum(is_test_path(path) for path, _ in silent)
+        print(f"the judge has no answer for {len(silent)} of the other {len(ours - truth)}; {in_tests} are in tests")
         compare_with_grep(top / "family", sessions, truth)
 
 
