@@ -36,21 +36,12 @@ from wakeline.surfaces.session import Session
 
 REQUESTS, EVENTS_SENT, IDLE_SECONDS = 10, 20, 60
 SYMBOL = "symbol=django/utils/text.py::slugify"
-PAGES = (
-    *(
-        "/",
-        "/feed",
-        "/feed?show=denials",
-        "/feed?agent=session-3",
-        "/agents",
-        "/decisions",
-        "/tasks",
-        "/runs",
-        "/fleet",
-    ),
-    *("/code", "/code?window=all", "/file?path=django/db/models/base.py", "/search?q=parse+a+date"),
-    *(f"/symbol?{SYMBOL}", "/symbol?symbol=Model.save", "/audit", "/replay?agent=session-3&step=9", "/geometry"),
-)
+PAGES = f"""
+    / /feed /feed?show=denials /feed?agent=session-3 /agents /decisions /tasks /runs /fleet /code /code?window=all
+    /file?path=django/db/models/base.py /search?q=parse+a+date /symbol?symbol=Model.save /symbol?{SYMBOL}
+    /symbol/zone?{SYMBOL} /symbol/contract?{SYMBOL} /symbol/changes?{SYMBOL} /audit /replay?agent=session-3&step=9
+    /geometry
+""".split()
 FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 
@@ -74,10 +65,11 @@ def cpu_seconds(processes: list[psutil.Process]) -> float:
 def time_pages(url: str, server: psutil.Process) -> None:
     with httpx2.Client(base_url=url.partition("/?")[0], follow_redirects=True, timeout=600, trust_env=False) as client:
         client.get(url, headers={"accept": "text/html"})
+        # As htmx asks. A whole page that is slow would come as a frame, and hide how slow it is.
+        client.headers["hx-request"] = "true"
         for page in PAGES:
             # The first answer may have to open the graph or load the search model.
-            while "data-waiting" in client.get(page).raise_for_status().text:
-                time.sleep(1)
+            client.get(page).raise_for_status()
             walls, before = [], cpu_seconds([server])
             for _ in range(REQUESTS):
                 start = time.perf_counter()

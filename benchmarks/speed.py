@@ -38,7 +38,7 @@ class Bench:
         subprocess.run(["git", *identity, *args], cwd=self.root, check=True)
 
     def command(self, *args: str) -> list[str]:
-        return [sys.executable, "-P", "-m", "wakeline", "--store", str(self.store), *args]
+        return [sys.executable, "-P", "-m", "wakeline", *args, "--store", str(self.store)]
 
     def run(self, *args: str, stdin: str = "") -> str:
         return subprocess.run(
