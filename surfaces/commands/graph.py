@@ -6,13 +6,12 @@ Example: wakeline graph mincut src/domain/ src/adapters/ --level files
 """
 
 import argparse
-from typing import get_args
 
-from ...projections.network.network import KINDS, Level
 from ..answer import Answer
-from ..arguments import add_at, count
+from ..arguments import count
 from ..session import answer
 from ..structure.algorithms import ALGORITHMS, FLAGS, analyse, checked
+from ..structure.flags import add_which_graph
 from ..structure.study import Options
 
 
@@ -25,20 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.parse_args = parser.parse_intermixed_args  # pyright: ignore[reportAttributeAccessIssue]
     parser.add_argument("algorithm", metavar="ALGORITHM", help="one of those below")
     parser.add_argument("operands", metavar="NODE", nargs="*")
-    add = parser.add_argument_group("which graph").add_argument
-    add("--level", choices=get_args(Level), default="calls", help="a module is a folder (default: calls)")
-    add("--folders", metavar="N", type=count, default=0, help="cut a module to its first N folders")
-    add("--edges", choices=KINDS, action="append", default=[], help="follow only these kinds; can be repeated")
-    add(
-        "--path",
-        metavar="GLOB",
-        action="append",
-        default=[],
-        help="only these files, as in .gitignore; can be repeated",
-    )
-    add("--tests", action="store_true", help="take tests in")
-    add("--vendored", action="store_true", help="take in vendor/, third_party/ and the like")
-    add_at(parser)
+    add_which_graph(parser)
     add = parser.add_argument_group("for the algorithms that list them").add_argument
     add("--reverse", action="store_true", help="look the other way along the edges")
     add("--depth", metavar="N", type=count, default=0, help="at most N steps")

@@ -3,13 +3,13 @@
 import argparse
 from collections.abc import Callable
 from pathlib import Path
-from typing import get_args
 
 from ...errors import WakelineError
 from ...events.geometry import Recipe, Scope
-from ...projections.network.network import KINDS, Level
+from ...projections.network.network import Level
 from ..answer import Answer
-from ..arguments import add_at, count
+from ..arguments import count
+from ..structure.flags import add_which_graph
 from .versions import COMMITS
 
 CAP_MAX = 2000
@@ -17,20 +17,7 @@ CAP_MAX = 2000
 
 def add_scope(parser: argparse.ArgumentParser, level: Level = "calls") -> None:
     parser.add_argument("--svg", metavar="FILE", type=Path, help="also write a plot")
-    add = parser.add_argument_group("which graph").add_argument
-    add("--level", choices=get_args(Level), default=level, help=f"a module is a folder (default: {level})")
-    add("--folders", metavar="N", type=_folder_count, default=0, help="cut a module to its first N folders")
-    add("--edges", choices=KINDS, action="append", default=[], help="follow only these kinds; can be repeated")
-    add(
-        "--path",
-        metavar="GLOB",
-        action="append",
-        default=[],
-        help="only these files, as in .gitignore; can be repeated",
-    )
-    add("--tests", action="store_true", help="take tests in")
-    add("--vendored", action="store_true", help="take in vendor/, third_party/ and the like")
-    add_at(parser)
+    add_which_graph(parser, level)
 
 
 def add_curvature(parser: argparse.ArgumentParser) -> None:
@@ -81,8 +68,3 @@ def plotted(args: argparse.Namespace, find: Callable[[], Answer], plot: Callable
     found = find()
     file.write_text(plot(found), encoding="utf-8")
     return found
-
-
-def _folder_count(text: str) -> int:
-    # No path is deeper, and the log holds no number past 64 bits.
-    return min(count(text), 4096)

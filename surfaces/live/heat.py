@@ -24,6 +24,7 @@ class Heat(NamedTuple):
     `zone`, and `tested`: passed, failed or untested, by the last tests that its session ran after it."""
     edits: int
     files_total: int
+    has_more_zones: bool
 
 
 def since(window: str, now: int) -> int:
@@ -46,7 +47,8 @@ def _heat(record: Record, repository: str, since: int) -> Heat:
     files = [
         {"path": path, "edits": edits, "time": time, "tested": worst.get(path)} for path, edits, time in counted[:FILES]
     ]
-    return Heat(files, zones[:ZONES], sum(edits for _, edits, _ in counted), len(counted))
+    edits = sum(edits for _, edits, _ in counted)
+    return Heat(files, zones[:ZONES], edits, len(counted), len(zones) > ZONES or edits > EDITS_READ)
 
 
 def _zones(record: Record, repository: str, since: int) -> list[Row]:
