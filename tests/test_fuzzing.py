@@ -22,7 +22,7 @@ COMMANDS = [
     "timeout 5 xargs -n1 perl -pi -e 's/x/y/' f; dd if=a of=b; tail -n +4 c; wakeline claim f",
 ]
 RECORDS = [
-    "# 7. Use cents\n\nDate: 2025-01-02\n\n## Status\n\nSuperseded by [9. Decimal](0009-decimal.md)\n\n## Decision\n\nX",
+    "# 7. Use cents\n\nDate: 2025-01-02\n\n## Status\n\nSuperseded by [9. Money](0009-money.md)\n\n## Decision\n\nX",
     "---\nstatus: accepted\ndate: 2025-01-02\n---\n# Use cents\n\n## Considered Options\n\n* Floats\n* Cents\n\n"
     '## Decision Outcome\n\nChosen option: "Cents", because `src/a.py` rounds.\n',
     "ADR 3: Cents\n============\n\n* Status: proposed\n* Supersedes: ADR-2\n\nContext\n-------\n\nMoney.\n",
