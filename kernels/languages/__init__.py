@@ -41,6 +41,8 @@ class Language(msgspec.Struct, frozen=True):
     depth: str = CALL_GRAPH
     shared_keys: Callable[[str, list[str]], Iterable[str]] | None = None
     """From a path and its facts' `provides`, the keys that find that file. The default is `provides`."""
+    has_provides: bool = True
+    """If not, its keys come from the path alone, and no facts need be read for them."""
 
     @property
     def recipe(self) -> str:

@@ -137,8 +137,9 @@ def offers_of(log: Log, changes: Changes) -> dict[str, list[str]]:
     offers: dict[str, list[str]] = {}
     for path, file in changes.items():
         language = language_of(path)
-        if file and file.facts and language and (data := log.blobs.get(file.facts)):
-            for key in shared_keys(path, facts.decode_offers(data).provides, language):
+        if file and file.facts and language:
+            data = log.blobs.get(file.facts) if language.has_provides else None
+            for key in shared_keys(path, facts.decode_offers(data).provides if data else [], language):
                 offers.setdefault(key, []).append(path)
     return offers
 

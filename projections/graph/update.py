@@ -1,6 +1,8 @@
 """Works out which files a change can affect, and resolves those again."""
 
+from importlib import import_module
 from pathlib import Path
+from threading import Thread
 
 import msgspec
 
@@ -22,6 +24,7 @@ POOLED_FILES_MIN = 150
 REBUILT_SHARE = 0.3
 """When more of the files than this have changed, comparing each with its old self is wasted."""
 SECONDS_PER_FILE = 120
+_NUMPY_FILES_MIN = 1000
 
 
 class Updater:
@@ -118,4 +121,7 @@ def _in_pool(pool: Pool, plan: Plan, paths: list[str], linking: Linking, progres
                 raise result
             records[path] = linking.unresolved_record(path, result.reason) if isinstance(result, Failure) else result
             progress("resolving", len(records), len(paths))
+            if len(records) == len(paths) * 9 // 10 > _NUMPY_FILES_MIN:
+                # The segment will need it, and by now a core is free.
+                Thread(target=import_module, args=["numpy"]).start()
     return records

@@ -8,4 +8,5 @@ def _package_name(path: str, provides: list[str]) -> list[str]:
     return [f"python:{folders[-1]}"] if folders and file_name.startswith("__init__.") else []
 
 
-LANGUAGES = [Language("python", "python", 6, "python", (".py", ".pyi", ".pyw"), shared_keys=_package_name)]
+_SUFFIXES = (".py", ".pyi", ".pyw")
+LANGUAGES = [Language("python", "python", 6, "python", _SUFFIXES, shared_keys=_package_name, has_provides=False)]
