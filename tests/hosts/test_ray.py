@@ -68,7 +68,9 @@ def test_up_status_and_down(repo):
         assert [row["path"] for row in repo.json("find", "f")["results"]] == ["a.py"]
         assert [repo.call("claim", "f", "--agent", agent).returncode for agent in ("one", "two")] == [0, 1]
         assert repo.json("remember", "f does nothing", "--about", "f")["id"]
-        assert repo.json("log", "--type", "RequestStarted")["total"] == 4
+        # The geometry actor follows an index in its own time.
+        started = repo.json("log", "--type", "RequestStarted")["results"]
+        assert sum(row["stream"] != "attempts/geometry" for row in started) == 4
         assert repo.json("status")["actors"] == actors
 
         other = repo.json("down", "--store", repo.store.with_name("other"))
