@@ -41,6 +41,10 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def as_json(answer: Answer, limit: int) -> Row:
     """The section `results` gets `total` and `truncated`; any other, `KEY_total`."""
     document = dict(answer.fields)

@@ -7,7 +7,7 @@ import jinja2
 from markupsafe import Markup
 from starlette.responses import HTMLResponse
 
-from ..answer import Row
+from ..answer import Row, counted
 from ..history.points import iso
 from ..live import wording
 from ..memory.shelf import short
@@ -50,7 +50,7 @@ _templates.filters |= {
     each.__name__: each
     for each in (
         *(wording.phrases, wording.nanoseconds, wording.relative, wording.duration),
-        *(wording.counted, wording.hue, wording.symbol_of, short, iso),
+        *(counted, wording.hue, wording.symbol_of, short, iso),
     )
 }
 _templates.globals["assets"] = {

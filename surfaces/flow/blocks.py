@@ -7,10 +7,6 @@ from ...kernels.flow.graph import Edge, FlowGraph, Step
 from ..answer import Row
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def span(line: int, end_line: int) -> str:
     return f"line {line}" if line == end_line else f"lines {line}-{end_line}"
 

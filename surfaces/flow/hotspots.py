@@ -12,10 +12,10 @@ from ...kernels.languages import all_languages, is_test_path, is_vendored_path, 
 from ...kernels.links import Symbol
 from ...projections.graph import lookup
 from ...workspace.pool import Failure, Pool
-from ..answer import Answer, Row, Section
+from ..answer import Answer, Row, Section, counted
 from ..queries.rows import place
 from ..session import Session
-from .blocks import counted, span
+from .blocks import span
 from .overview import advice_to_split
 
 

@@ -6,10 +6,10 @@ from ...kernels.flow import graph as g
 from ...kernels.flow.findings import COMPLEXITY_LIMIT, best_split, missing_return, unreachable
 from ...kernels.flow.functions import Outline
 from ...kernels.flow.graph import complexity
-from ..answer import Answer, Row, Section
+from ..answer import Answer, Row, Section, counted
 from ..session import Session
 from . import pictures
-from .blocks import block_rows, block_words, counted, edge_row, edge_words, span
+from .blocks import block_rows, block_words, edge_row, edge_words, span
 from .studied import Studied
 
 PICTURES = {"dot": pictures.dot, "mermaid": pictures.mermaid}

@@ -14,9 +14,8 @@ from ...kernels.flow.dependence import (
     steps_of,
 )
 from ...kernels.flow.graph import Step
-from ..answer import Answer, Row, Section
+from ..answer import Answer, Row, Section, counted
 from ..session import Session
-from .blocks import counted
 from .overview import about
 from .studied import Studied
 

@@ -4,9 +4,9 @@ from ...kernels.flow import graph as g
 from ...kernels.flow.dominance import chain, dominators, frontiers, ways_back
 from ...kernels.flow.graph import Edge, FlowGraph
 from ...kernels.flow.loops import PATHS_COUNTED_MAX, Paths, loops
-from ..answer import Answer, Row, Section
+from ..answer import Answer, Row, Section, counted
 from ..session import Session
-from .blocks import block_rows, block_words, counted, edge_words, first_line, last_step, span
+from .blocks import block_rows, block_words, edge_words, first_line, last_step, span
 from .overview import about
 from .studied import Studied
 

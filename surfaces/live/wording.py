@@ -59,10 +59,6 @@ def duration(seconds: float) -> str:
     return f"{minutes} min {rest} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def hue(agent: str) -> int:
     """An agent has one colour on every page."""
     return crc32(agent.encode(errors="replace")) % HUES

@@ -10,7 +10,7 @@ from ...errors import NotFound, WakelineError
 from ...kernels.graphs.digraph import Digraph, Ints
 from ...projections.graph import lookup, parts
 from ...projections.network.network import Level, network_of
-from ..answer import Row
+from ..answer import Row, counted
 from ..session import Session
 
 NAMES_SHOWN = 4
@@ -89,7 +89,7 @@ class Study:
         return f"{self.name(node)} ({path}:{line})" if self.options.level == "calls" else self.name(node)
 
     def counted(self, count: int, noun: str = "") -> str:
-        return f"{count:,} {noun or self.noun}{'s' * (count != 1)}"
+        return counted(count, noun or self.noun)
 
     def node_row(self, node: int, **more: object) -> Row:
         path, line, symbol = self.network.places[node]

@@ -17,7 +17,7 @@ from textual.widgets.option_list import Option
 
 from ...errors import WakelineError
 from ...workspace.store import Store
-from ..answer import printable
+from ..answer import counted, printable
 from ..live import wording
 from ..live.coordination import coordination
 from ..live.feed import GROUPS, feed
@@ -171,7 +171,7 @@ class Watch(App[None]):
         found, team = heat(self._vantage, since(window, now)), coordination(self._vantage, now)
         return {
             "feed": Listing(f"Feed of {self._repository_name}: {group}", feed_lines(rows, root, now)),
-            "heat": Listing(f"Code heat, {window}: {wording.counted(found.edits, 'edit')}", heat_lines(found)),
+            "heat": Listing(f"Code heat, {window}: {counted(found.edits, 'edit')}", heat_lines(found)),
             "team": Listing("Coordination", coordination_lines(team, root, now)),
         }
 
