@@ -75,9 +75,8 @@ def new_problems(file: File, before: Attempt, after: Attempt, is_as_it_was: bool
     if shape.wrappers and old_binding.problems:
         return
     is_unchecked = after.target.path.endswith((".js", ".jsx", ".mjs", ".cjs"))
-    ignores_surplus = is_unchecked or (file.dialect.is_structural and file.dialect.converts and _has_peers(file, after))
     for sort, problem in problems.items():
-        if sort not in old_problems and not (ignores_surplus and sort == "surplus"):
+        if sort not in old_problems and not (sort == "surplus" and (is_unchecked or _has_peers(file, after))):
             yield problem._replace(doubt=doubt or "JavaScript passes undefined for it" * is_unchecked)
     if not problems and before.call is not after.call and is_spelled_alike:
         yield from _misordered(after, old_shape, shape, old_binding, binding)
@@ -163,6 +162,8 @@ def _best(file: File, made: Attempt, bounds: dict[int, Type]) -> tuple[Node, Sha
 
 def _has_peers(file: File, made: Attempt) -> bool:
     """Whether the call may mean another method, of a union or a supertype, which takes the further arguments."""
+    if not (file.dialect.is_structural and file.dialect.converts):
+        return False
     code, target = made.types.code, made.target
     byte, edges = file.dialect.last_name(made.call.node).start_byte, code.graph.links(file.path).edges
     peers = [code.target(file.path, each) for each in edges if each.byte == byte]

@@ -57,8 +57,8 @@ class Types:
             found = UNKNOWN if found[0].sort == t.NOTHING else found
         else:
             found = UNKNOWN
-        held = found[0].address and self.code.graph.node(found[0].address)
-        if node.symbol.kind == "field" and held and "__get__" in self.code.all_members(held):
+        held = node.symbol.kind == "field" and found[0].address and self.code.graph.node(found[0].address)
+        if held and "__get__" in self.code.all_members(held):
             return UNKNOWN
         return (Term(t.PROMISE, element=found),) if shape.is_async and found[0].sort != t.PROMISE else found
 
