@@ -53,6 +53,7 @@ def bundle(session: Session, project: Project, scope: Scope) -> tuple[bytes, Ans
             partial_proof(log.subtree, [position - 1 for position in positions], earlier, size),
             {version: copy for version, copy in sorted(copies.items()) if version != copy},
             [hash for hash in wanted if is_erased(blobs, hash)],
+            len(stored),
         )
         data = seal(chain([msgspec.msgpack.encode(manifest)], _read(session, stored)), checkpoint, signer)
         log.append([(EXPORTS, BundleExported(project.id, scope, size, len(positions)))], actor=session.actor)

@@ -91,6 +91,8 @@ def _checked(sealed: Sealed) -> Bundle:
     if due - listings.keys():
         raise NotVerified("it lacks a list of changed files that one of its events names")
     _require_named(manifest, blobs, {hash for _, hash, _ in named} | set(_listed(listings.values())))
+    if (held := len(blobs) + len(listings)) != manifest.blob_count:
+        raise NotVerified(f"it holds {held} blobs, and declares {manifest.blob_count}")
     _rehearse(manifest, events, listings)
     proven = {size: encoded(root) for size, root in roots.items()}
     return Bundle(sealed, manifest, [each.position for each in events], proven, blobs, set(listings), _omitted(events))

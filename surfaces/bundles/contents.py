@@ -39,6 +39,8 @@ class Manifest(msgspec.Struct, forbid_unknown_fields=True):
     """From the hash of a file that holds a secret to that of its masked copy."""
     erased: list[bytes]
     """The blobs that it would hold, had they not been erased."""
+    blob_count: int
+    """Events may name blobs that it does not hold, so only this shows that a part has been lost."""
 
 
 def described(project: Project, scope: Scope) -> str:

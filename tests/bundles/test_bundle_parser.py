@@ -124,3 +124,10 @@ def test_a_payload_is_not_unpacked_past_what_it_declares_or_the_limit(bundle, si
         data = container.with_head(zstandard.compress(part), declared, bundle.sealed.checkpoint, signer)
         with pytest.raises(NotVerified, match=cause):
             check(data, [signer.key])
+
+
+def test_a_payload_that_lacks_a_whole_blob_is_refused(bundle, signer):
+    parts = list(bundle.sealed.parts())
+    for at in range(1, len(parts)):
+        with pytest.raises(NotVerified):
+            check(container.seal(parts[:at] + parts[at + 1 :], bundle.sealed.checkpoint, signer), [signer.key])
