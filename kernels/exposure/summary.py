@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from ..flow.builder import RETURNED
 from ..flow.graph import PARAMETER, Call
+from ..flow.wiring import RETURNED
 from .body import Body, Parameter, as_written, result_of, root_of
 from .catalogue import EVERY, KINDS, RECEIVER, REQUEST, Catalogue, Sink, fits
 from .trails import Danger, Flow, FunctionId, Hop, Origin, Trail, Value, absorb, continued, merged

@@ -52,10 +52,6 @@ def ways_back(graph: FlowGraph) -> list[list[int]]:
     return backwards
 
 
-def post_dominators(graph: FlowGraph) -> Tree:
-    return dominators(ways_back(graph), graph.exit)
-
-
 def chain(tree: Tree, node: int) -> list[int]:
     """The node, then its dominators up to the root."""
     nodes = [node]

@@ -7,7 +7,7 @@ import pytest
 
 from wakeline.kernels.flow import graph as g
 from wakeline.kernels.flow.dependence import control_dependences, data_dependences, steps_of
-from wakeline.kernels.flow.dominance import chain, dominators, frontiers, post_dominators
+from wakeline.kernels.flow.dominance import chain, dominators, frontiers, ways_back
 from wakeline.kernels.flow.loops import Paths, loops
 
 SEEDS = range(0, 400, 50)
@@ -46,7 +46,7 @@ def test_dominators_and_frontiers_agree_with_networkx(seed):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_post_dominators_and_control_dependence_fit_their_definitions(seed):
     for graph, peer in random_graphs(seed):
-        tree = post_dominators(graph)
+        tree = dominators(ways_back(graph), graph.exit)
         assert tree.keys() == set(peer)
         if len(nx.ancestors(peer, graph.exit)) == graph.exit:
             assert tree == {**nx.immediate_dominators(peer.reverse(), graph.exit), graph.exit: graph.exit}
