@@ -5,7 +5,8 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta
 
-PURPOSE, PRECONDITION, POSTCONDITION, INVARIANT = KINDS = ("purpose", "precondition", "postcondition", "invariant")
+PURPOSE = "purpose"
+KINDS = (PURPOSE, "precondition", "postcondition", "invariant")
 CLAUSES_OF_A_KIND_MAX = 4
 SENTENCE_CHARACTERS_MAX = 240
 
