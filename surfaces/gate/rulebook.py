@@ -131,9 +131,9 @@ def _imports(version: Version | None) -> object:
     """All that decides what a file imports, without its lines."""
     if version is None or (facts := version.facts) is None:
         return None
-    shapes: list[int] = []
-    for operation, label, scope, operands in facts.expressions:
-        shapes.append(hash((operation, label, facts.definitions[scope].name, *[shapes[each] for each in operands])))
+    from ...kernels.resolution.units import Unit
+
+    shapes = Unit("", facts).shapes()
     sites = [shapes[site[2]] for site in facts.sites if site[0] == f.IMPORTS]
     return sites, facts.data, len(facts.definitions) > 1
 
