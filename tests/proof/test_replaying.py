@@ -64,3 +64,14 @@ def test_a_wrong_graph_of_the_past_and_a_wrong_list_of_commits_are_found_and_rep
     assert differing(used) == {"temporal"}
     used.text("replay")
     assert differing(used) == set()
+
+
+def test_a_worktree_that_is_gone_is_left_out_and_leaves_no_old_graph(used, tmp_path):
+    used.text("index")
+    used.git("worktree", "add", "--detach", str(side := tmp_path / "side"), "HEAD~1")
+    assert used.call("index", side).returncode == 0
+    assert str(side) in used.text("replay", "--check")
+    used.git("worktree", "remove", str(side))
+    segments = set(used.store.glob("views/graph/*.segment"))
+    assert str(side) not in used.text("replay", "--check") + used.text("replay")
+    assert segments.isdisjoint(used.store.glob("views/graph/*.segment"))
