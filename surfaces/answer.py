@@ -9,6 +9,7 @@ import msgspec
 Row = dict[str, Any]
 
 BYTES_PER_TOKEN = 4
+_UNITS = (("d", 86400), ("h", 3600), ("min", 60))
 # Control and bidirectional characters could drive a terminal or forge a line of the answer.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -39,6 +40,16 @@ class Answer(msgspec.Struct):
 
 def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def visible(text: str) -> str:
+    """Like `printable`, but lines stay lines."""
+    return text if text.isprintable() else "\n".join(map(printable, text.replace("\r\n", "\n").split("\n")))
+
+
+def roughly(seconds: float) -> str | None:
+    """A length of time in its largest unit, or None under a minute."""
+    return next((f"{int(seconds // size)} {unit}" for unit, size in _UNITS if seconds >= size), None)
 
 
 def counted(count: int, noun: str) -> str:

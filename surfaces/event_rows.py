@@ -1,11 +1,10 @@
 """An event as `log` and the HTTP API show it."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
 from ..events.event import Recorded
 from .answer import Row
-
-_EPOCH = datetime.fromtimestamp(0, UTC)
+from .times import EPOCH
 
 
 def event_row(recorded: Recorded) -> Row:
@@ -20,4 +19,4 @@ def event_row(recorded: Recorded) -> Row:
 
 
 def iso_time(nanoseconds: int) -> str:
-    return f"{_EPOCH + timedelta(microseconds=nanoseconds // 1000):%Y-%m-%dT%H:%M:%S.%fZ}"
+    return f"{EPOCH + timedelta(microseconds=nanoseconds // 1000):%Y-%m-%dT%H:%M:%S.%fZ}"

@@ -11,7 +11,7 @@ from ...projections.audit.lineage import NOW
 from ...projections.audit.record import Change, Record
 from ...projections.audit.tables import position_of
 from ..answer import Row
-from ..history.points import iso
+from ..times import iso
 from .origins import provenance
 
 CONTEXT_LINES = 2
@@ -23,6 +23,16 @@ UNOWNED: Row = {
     "violation": False,
 }
 """Every row has these keys."""
+
+
+def changes_with_diffs(
+    record: Record, entry: Entry, limit: int, live_commits: Collection[str] | None = None
+) -> list[Row]:
+    return [
+        change_row(record, each, live_commits)
+        | {"diff": diff_of(record, each, (record.moved_from(each) or each).before)}
+        for each in list(record.changes("moment = ? ORDER BY path LIMIT ?", entry.moment, limit))
+    ]
 
 
 def change_row(record: Record, change: Change, live_commits: Collection[str] | None = None) -> Row:

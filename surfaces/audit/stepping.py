@@ -11,7 +11,7 @@ from ...projections.audit.record import Record
 from ...projections.audit.selection import Selection, count, selected
 from ..answer import Answer, Row
 from ..session import Session
-from .changes import change_row, diff_of
+from .changes import changes_with_diffs
 from .elsewhere import live_commits
 from .opening import ask, link_commits
 from .origins import imported
@@ -52,11 +52,7 @@ def steps(session: Session, selection: Selection, first: int, limit: int, in_ful
 
 
 def _step(record: Record, number: int, entry: Entry, live: set[str]) -> Row:
-    changes = list(record.changes("moment = ? ORDER BY path LIMIT ?", entry.moment, FILES_A_STEP))
-    files = [
-        change_row(record, each, live) | {"diff": diff_of(record, each, (record.moved_from(each) or each).before)}
-        for each in changes
-    ]
+    files = changes_with_diffs(record, entry, FILES_A_STEP, live)
     return {"step": number, **entry_row(record, entry), "changes": files}
 
 

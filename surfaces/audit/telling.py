@@ -11,8 +11,8 @@ from ...projections.audit.folding import Entry
 from ...projections.audit.record import Record
 from ...projections.audit.tables import CLAIM, moment_of, position_of
 from ..answer import Row
-from ..history.points import iso
 from ..memory.shelf import quoted
+from ..times import iso
 from .origins import provenance
 from .wording import described, listed, place_of
 

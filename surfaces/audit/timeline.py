@@ -15,14 +15,13 @@ from ...projections.audit.record import Record
 from ...projections.audit.selection import Selection, count, selected
 from ...projections.audit.tables import FILE
 from ..answer import Answer, Row, Section
-from ..history.points import iso
 from ..session import Session
+from ..times import EPOCH, iso
 from .opening import FirstRows, ask, link_commits
 from .origins import imported
 from .telling import entry_line, entry_row
 from .wording import listed
 
-_EPOCH = datetime.fromtimestamp(0, UTC)
 _TIME_MAX = 2**63 - 1
 _LAST_CHARACTER = "\U0010ffff"
 
@@ -142,7 +141,7 @@ def time_of(typed: str | None, is_end: bool = False) -> int | None:
     # `log` prints microseconds, and a time copied from it has to include its event.
     finest = timedelta(microseconds=1) if moment.microsecond else timedelta(seconds=1)
     length = timedelta(days=1) if len(typed.strip()) <= len("2026-03-01") else finest
-    microseconds = (moment - _EPOCH + length * is_end) // timedelta(microseconds=1)
+    microseconds = (moment - EPOCH + length * is_end) // timedelta(microseconds=1)
     return max(0, min(microseconds * 1000 - is_end, _TIME_MAX))
 
 

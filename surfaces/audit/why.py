@@ -21,8 +21,8 @@ from ...workspace.settings import Settings
 from ...workspace.source import read_source
 from ...workspace.text import as_utf8
 from ..answer import Answer, Row
-from ..history.points import iso
 from ..session import Session
+from ..times import iso
 from . import blaming, wording
 from .changes import UNOWNED, change_row, diff_of
 from .elsewhere import Found, edits_elsewhere, live_commits

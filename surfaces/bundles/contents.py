@@ -5,7 +5,7 @@ import msgspec
 from ...events import agents, claims, commits, indexing, memory, runs, sessions
 from ...events.event import Event
 from ...events.imports import Project, Scope
-from ..history.points import iso
+from ..times import iso
 
 EVENTS_MAX = 1_000_000
 

@@ -10,8 +10,8 @@ from ...events.memory import TASK
 from ...kernels.links import KIND_NAMES, NO_TARGET
 from ...projections.graph.graph import Graph
 from ..answer import Row
-from ..history.points import iso
 from ..session import Session
+from ..times import iso
 
 VERSION = 1
 """A column may be added under it, but none may change or go."""

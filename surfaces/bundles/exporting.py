@@ -15,8 +15,8 @@ from ..answer import Answer
 from ..audit.opening import ask, link_commits
 from ..audit.origins import imported
 from ..audit.timeline import resolved
-from ..history.points import iso
 from ..session import Session
+from ..times import iso
 from . import bundling, database, report, tables
 from .contents import described
 from .rows import gathered

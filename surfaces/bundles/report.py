@@ -8,9 +8,8 @@ import jinja2
 
 from ...kernels.gate import keys
 from ...projections.audit import kinds
-from ..answer import Row
+from ..answer import Row, visible
 from ..audit.wording import described, place_of
-from .tables import visible
 
 ENTRIES_MAX = 20_000
 DIFF_LINES = 200

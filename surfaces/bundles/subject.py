@@ -4,8 +4,8 @@ from ...events.imports import Project, Scope
 from ...projections import checkouts
 from ...projections.audit.record import Record
 from ...projections.checkouts import Checkouts
-from ..history.points import iso
 from ..session import Session
+from ..times import iso
 from .choosing import Choice, choose
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ...kernels.gate import keys
-from ..answer import Row, printable
+from ..answer import Row, visible
 
 CELL_CHARACTERS_MAX = 32_000
 """Excel holds 32,767, and spills the rest into new rows."""
@@ -59,11 +59,6 @@ def cell(text: str) -> str:
     if len(units) <= 2 * CELL_CHARACTERS_MAX:
         return safe
     return units[: 2 * CELL_CHARACTERS_MAX].decode("utf-16-le", "ignore") + " [cut; JSON Lines has all]"
-
-
-def visible(text: str) -> str:
-    """Lines stay lines. Other control characters, and those that turn the direction of text, are spelled out."""
-    return "\n".join(map(printable, text.replace("\r\n", "\n").split("\n")))
 
 
 def _flattened(row: Row) -> Iterator[Row]:

@@ -7,10 +7,10 @@ import jinja2
 from markupsafe import Markup
 from starlette.responses import HTMLResponse
 
-from ..answer import Row, counted
-from ..history.points import iso
+from ..answer import Row, counted, visible
 from ..live import wording
 from ..memory.shelf import short
+from ..times import iso
 
 STATIC = Path(__file__).parent / "static"
 POLICY = (
@@ -28,7 +28,7 @@ HEADERS = {
 
 def _shown(value: object) -> object:
     if isinstance(value, str) and not isinstance(value, Markup):
-        return wording.visible(value)
+        return visible(value)
     return "" if value is None else value
 
 

@@ -1,7 +1,6 @@
 """What both of the fleet commands say of a fleet and of its members."""
 
 from collections import Counter
-from datetime import datetime
 from pathlib import Path
 
 from ...errors import NotFound
@@ -12,6 +11,7 @@ from ...projections.checkouts import Checkouts
 from ...projections.fleets import Fleet, Fleets, Standing
 from ...workspace.mirrors import short_name
 from ..answer import Row
+from ..times import local_iso
 
 
 def known_fleet(fleets: Fleets, file: Path) -> Fleet:
@@ -33,10 +33,6 @@ def member_rows(log: Log, fleet: Fleet) -> list[Row]:
     return sorted(rows, key=lambda row: row["status"] != "failed")
 
 
-def moment(time_ns: int | None) -> str | None:
-    return datetime.fromtimestamp(time_ns // 10**9).astimezone().isoformat() if time_ns else None
-
-
 def schedule_notes(fleet: Fleet, is_up: bool) -> list[str]:
     return [f"the schedule of {fleet.file} runs only under `wakeline up`"] if fleet.schedule and not is_up else []
 
@@ -56,8 +52,8 @@ def _row(log: Log, checkouts: Checkouts, member: Member, standing: Standing | No
         "files": success.files,
         "symbols": success.symbols,
         "parsed": standing.last.parsed,
-        "indexed_at": moment(standing.indexed_at),
+        "indexed_at": local_iso(standing.indexed_at),
         "error": get_prose(log.blobs, standing.last.error) or None,
         "last_error": get_prose(log.blobs, standing.error) or None,
-        "failed_at": moment(standing.failed_at),
+        "failed_at": local_iso(standing.failed_at),
     }

@@ -10,8 +10,9 @@ from ...projections.fleets import Fleet, Fleets
 from ...workspace.fleet_file import read_fleet
 from ...workspace.store import Store
 from ..answer import Answer, Row, Section
+from ..times import local_iso
 from .indexing import packed_roster
-from .rows import known_fleet, member_rows, moment, schedule_notes
+from .rows import known_fleet, member_rows, schedule_notes
 
 COMMIT_CHARACTERS = 10
 
@@ -48,12 +49,12 @@ def _fleet_row(store: Store, log: Log, fleet: Fleet) -> Row:
         "state": state,
         "done": run.done if run else 0,
         "repos": len(fleet.defined.members),
-        "started_at": moment(run and run.started),
-        "ended_at": moment(run and run.ended),
+        "started_at": local_iso(run and run.started),
+        "ended_at": local_iso(run and run.ended),
         "error": get_prose(log.blobs, run and run.error) or None,
         "parsed_by": run.parsed_by if run else {},
         "schedule": fleet.schedule,
-        "next_at": None if state == "running" else moment(fleet.next_run()),
+        "next_at": None if state == "running" else local_iso(fleet.next_run()),
     }
 
 

@@ -13,9 +13,9 @@ from ..answer import Answer, Row, Section
 from ..memory.shelf import quoted
 from ..queries.rows import place, symbol_row
 from ..session import Session
+from ..times import SECOND, iso
 from .diff import change_row, change_words, uncompared
 from .past import PastSession
-from .points import SECOND, iso
 from .walk import commit_range, walk
 
 COMMITS = 500

@@ -12,11 +12,8 @@ from ...events.past import PastLog, position_at, time_of
 from ...workspace import commits, git
 from ..answer import Row
 from ..session import Session
+from ..times import EPOCH, SECOND, iso
 
-SECOND = 10**9
-_EPOCH = datetime.fromtimestamp(0, UTC)
-_LAST_SECOND = 253_402_300_799
-"""Of the year 9999. A commit can claim any time."""
 _POSITION = re.compile(r"@(?![{~^]|$)(.*)", re.DOTALL)
 _SPAN = re.compile(r"(|.*[^.])(\.{2,3})(|[^.].*)")
 _TIME = re.compile(r"\d{4}-\d\d-\d\d")
@@ -69,10 +66,6 @@ def ends_of(session: Session, typed: str) -> tuple[str, str | None]:
     raise WakelineError(f"{start} and {end} have no commit in common; {_commit_range(session)}")
 
 
-def iso(time_ns: int) -> str:
-    return f"{_EPOCH + timedelta(seconds=min(time_ns // SECOND, _LAST_SECOND)):%Y-%m-%dT%H:%M:%SZ}"
-
-
 def _at_position(session: Session, digits: str) -> Point:
     position, first = int(digits) if re.fullmatch("[0-9]{1,19}", digits) else 0, _first_index(session)
     if not 0 < position <= session.log.head:
@@ -87,7 +80,7 @@ def _at_time(session: Session, typed: str) -> Point:
         moment = datetime.fromisoformat(typed.upper()).astimezone(UTC)
     except (ValueError, OverflowError) as error:
         raise WakelineError(f"{typed!r} is no ISO time, such as 2026-03-01T14:30Z; {_range(session)}") from error
-    start = (moment - _EPOCH) // timedelta(microseconds=1) * 1000
+    start = (moment - EPOCH) // timedelta(microseconds=1) * 1000
     if start > time.time_ns():
         raise WakelineError(f"{typed} is in the future; {_range(session)}")
     # `log` prints microseconds, and a time copied from it has to include its event.

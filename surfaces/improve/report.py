@@ -3,7 +3,6 @@
 import statistics
 import time
 from collections import Counter
-from datetime import UTC, datetime
 
 from ...errors import NotFound
 from ...events.improving import Candidate, CandidateJudged
@@ -13,6 +12,7 @@ from ...projections.improving import Improvement, Improvements, Schedules, impro
 from ...workspace.warden import FILES, NETWORK
 from ..answer import Answer, Row, Section
 from ..session import Session
+from ..times import local_iso
 
 KEPT, REJECTED, SKIPPED, WAITING = "kept", "rejected", "skipped", "waiting"
 ERROR_LINES_SHOWN = 12
@@ -46,7 +46,7 @@ def report(session: Session, id: str | None = None) -> Answer:
         "run": run.id,
         "state": ("stopped" if run.error else "finished") if run.is_over else "running" if is_live else "interrupted",
         "mode": run.mode,
-        "began": _iso(run.began),
+        "began": local_iso(run.began),
         "base": run.base,
         "kept": sum(row["status"] == KEPT for row in rows),
         "seconds": round(run.seconds, 1),
@@ -139,12 +139,10 @@ def _indented(output: str) -> list[str]:
 
 def schedules_of(session: Session) -> list[Row]:
     ours = (each for each in Schedules.of(session.log).by_name.values() if each.checkout == session.checkout.id)
-    return [{"mode": each.mode, "schedule": each.cron, "next": _iso(each.next_run(time.time_ns()))} for each in ours]
+    return [
+        {"mode": each.mode, "schedule": each.cron, "next": local_iso(each.next_run(time.time_ns()))} for each in ours
+    ]
 
 
 def schedule_line(row: Row) -> str:
     return f"scheduled ({row['mode']}): {row['schedule']}, next at {row['next']}"
-
-
-def _iso(time_ns: int | None) -> str | None:
-    return datetime.fromtimestamp(time_ns // 10**9, UTC).astimezone().isoformat() if time_ns else None

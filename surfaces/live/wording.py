@@ -11,10 +11,9 @@ from zlib import crc32
 from ...kernels.gate import keys
 from ...kernels.gate.keys import Key
 from ...projections.swarm.claims import SECOND
-from ..answer import printable
+from ..answer import roughly
 
 HUES = 8
-_UNITS = (("d", 86400), ("h", 3600), ("min", 60))
 _TOLD = re.compile(r'(?P<quote>"(?:[^"\\]|\\.)*")|(?P<key>(?<![^\s(])[^\s",:]+::[^\s",:]+)')
 
 
@@ -36,19 +35,13 @@ def phrases(told: str, root: str) -> Iterator[Phrase]:
     yield Phrase("plain", told[end:])
 
 
-def visible(text: str) -> str:
-    """Control and bidirectional characters are spelled out, since they could make a text read as another."""
-    return text if text.isprintable() else "\n".join(map(printable, text.replace("\r\n", "\n").split("\n")))
-
-
 def nanoseconds(time: int | str) -> int:
     return time if isinstance(time, int) else int(datetime.fromisoformat(time).timestamp()) * SECOND
 
 
 def relative(time: int, now: int) -> str:
     """`relative` in dashboard.js keeps it current, in the same words."""
-    seconds = abs(now - time) // SECOND
-    length = next((f"{seconds // size} {unit}" for unit, size in _UNITS if seconds >= size), None)
+    length = roughly(abs(now - time) // SECOND)
     return "now" if length is None else f"in {length}" if time > now else f"{length} ago"
 
 

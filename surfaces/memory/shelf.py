@@ -18,13 +18,12 @@ from ...projections.memory.entries import Entries, Item
 from ...projections.memory.steps import surroundings
 from ...workspace.settings import Settings
 from ...workspace.text import as_utf8
-from ..answer import Row
+from ..answer import Row, roughly
 
 if TYPE_CHECKING:
     from ...projections.memory.recalling import Recaller
     from ..session import Session
 
-_AGES = (("d", 86400), ("h", 3600), ("min", 60))
 _UUID_CHARACTERS = 36
 
 
@@ -167,8 +166,7 @@ def short(agent: str) -> str:
 
 
 def age(seconds: int) -> str:
-    passed = time.time() - seconds
-    return next((f"{int(passed // size)} {unit} ago" for unit, size in _AGES if passed >= size), "just now")
+    return f"{length} ago" if (length := roughly(time.time() - seconds)) else "just now"
 
 
 def _subtree(path: str, symbol: str) -> Key:

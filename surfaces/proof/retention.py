@@ -4,7 +4,6 @@ import resource
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack
-from datetime import UTC, datetime
 
 from ...actors.indexer.difference import index_lock
 from ...errors import NotFound, WakelineError
@@ -18,6 +17,7 @@ from ...projections.checkouts import Checkouts
 from ...projections.holds import Holds
 from ...workspace.store import Store
 from ..answer import Answer, Row, Section
+from ..times import iso
 from .removing import COMPACTION_NOTE, batches, remove
 
 DAY_NS = 86_400 * 10**9
@@ -124,7 +124,7 @@ def _costs(lost: Sequence[Use]) -> tuple[Row, list[str]]:
 
 
 def _iso(time_ns: int | None) -> str | None:
-    return None if time_ns is None else f"{datetime.fromtimestamp(time_ns // 10**9, UTC):%Y-%m-%dT%H:%M:%SZ}"
+    return None if time_ns is None else iso(time_ns)
 
 
 def _hold_line(row: Row) -> str:

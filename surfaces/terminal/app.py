@@ -17,10 +17,10 @@ from textual.widgets.option_list import Option
 
 from ...errors import WakelineError
 from ...workspace.store import Store
-from ..answer import counted, printable
-from ..live import wording
+from ..answer import counted, printable, visible
 from ..live.coordination import coordination
 from ..live.feed import GROUPS, feed
+from ..live.following import follow_head
 from ..live.heat import WINDOWS, heat, since
 from ..live.vantage import Vantage
 from .lines import Line, coordination_lines, feed_lines, heat_lines
@@ -75,7 +75,7 @@ class Detail(ModalScreen[None]):
 
     def compose(self) -> ComposeResult:
         with VerticalScroll():
-            yield Static(Text("\n").join([self._line.text, *(Text(wording.visible(each)) for each in self._line.more)]))
+            yield Static(Text("\n").join([self._line.text, *(Text(visible(each)) for each in self._line.more)]))
         yield Footer()
 
 
@@ -145,12 +145,7 @@ class Watch(App[None]):
         self._is_due.set()
 
     def _follow(self) -> None:
-        log, seen = self._vantage.log, -1
-        with log.listen() as listener:
-            while not self._is_over:
-                if seen != (seen := log.head):
-                    self._is_due.set()
-                listener.wait()
+        follow_head(self._vantage.log, self._is_due.set, lambda: self._is_over)
 
     def _gather(self) -> None:
         while not self._is_over:

@@ -10,11 +10,11 @@ from ...events.agents import CLEARED, ENDED
 from ...kernels.gate import keys
 from ...kernels.gate.keys import Key
 from ..answer import Row, printable
-from ..history.points import iso
 from ..live import wording
 from ..live.coordination import Coordination
 from ..live.heat import Heat
 from ..memory.shelf import short
+from ..times import iso
 
 BAR_CELLS, OVERLAPS, LETTERS = 8, 5, 5
 _HUES = ("#e06c75", "#d19a66", "#a8a833", "#3fae7a", "#2aa9b5", "#559be0", "#9a86e8", "#d07abd")

@@ -11,6 +11,7 @@ from ...events.log import Log
 from ...projections.checkouts import STREAM, Checkout, Checkouts
 from ...workspace.store import Store
 from ..answer import Answer
+from ..live.following import follow_head
 from ..live.vantage import Vantage
 from ..mcp.desk import Desks
 from ..resident import Resident
@@ -113,13 +114,9 @@ class Context:
         self._announce()
 
     def _follow(self, loop: asyncio.AbstractEventLoop) -> None:
-        seen = -1
         # The loop may close while this thread waits.
-        with self.log.listen() as listener, suppress(RuntimeError):
-            while not self.is_closing:
-                if seen != (seen := self.log.head):
-                    loop.call_soon_threadsafe(self._announce)
-                listener.wait()
+        with suppress(RuntimeError):
+            follow_head(self.log, lambda: loop.call_soon_threadsafe(self._announce), lambda: self.is_closing)
 
     def _announce(self) -> None:
         news, self._news = self._news, asyncio.Event()

@@ -17,7 +17,7 @@ from ....projections.audit.selection import Selection, selected
 from ....projections.audit.tables import position_of
 from ....projections.swarm.runs import Run, run_ids
 from ...answer import Row, as_json
-from ...audit.changes import change_row, diff_of
+from ...audit.changes import changes_with_diffs
 from ...live import feed
 from ...live.vantage import Vantage
 from ...proof.verifying import verify
@@ -67,7 +67,11 @@ async def replay(visit: Visit) -> Row:
         rows = {each: feed.row_of(record, visit.vantage, entry) for each, entry in near}
         values = {"rows": rows, "step": number, "total": len(entries), "is_cut": len(entries) == STEPS_MAX}
         tasks = _tasks_at(visit.vantage, run, position_of(entries[number - 1].moment)) if run else {}
-        return values | {"changes": _changes(record, entries[number - 1]), "marks": _marks(entries), "tasks": tasks}
+        return values | {
+            "changes": changes_with_diffs(record, entries[number - 1], FILES_A_STEP),
+            "marks": _marks(entries),
+            "tasks": tasks,
+        }
 
     values = await visit.read(lambda vantage: vantage.audited(steps))
     return values | {"whose": {"run": run} if run else {"agent": agent}, "subject": run or agent}
@@ -101,13 +105,6 @@ def _proof(vantage: Vantage) -> Row:
 def _verified(vantage: Vantage) -> Row:
     found = verify(vantage.store, [], [], lambda *_: None)
     return as_json(found, PROBLEMS) | {"lines": found.header, "time": time.time_ns()}
-
-
-def _changes(record: Record, entry: Entry) -> list[Row]:
-    return [
-        change_row(record, each) | {"diff": diff_of(record, each, (record.moved_from(each) or each).before)}
-        for each in list(record.changes("moment = ? ORDER BY path LIMIT ?", entry.moment, FILES_A_STEP))
-    ]
 
 
 def _marks(entries: list[Entry]) -> list[tuple[float, str]]:
