@@ -18,6 +18,8 @@ SHAPING = ("limit", "budget")
 AT = "at"
 """In a tool that lists it, every action answers for that point of the past."""
 _COUNT_MAX = 10**9
+_GEMINIS_OWN = "wait_for_previous"
+"""Gemini CLI adds this to every tool's schema for its scheduler, and passes it on."""
 
 
 class Kind(msgspec.Struct, frozen=True):
@@ -83,7 +85,8 @@ class Tool(msgspec.Struct, frozen=True):
 
     def checked(self, given: Mapping[str, Any]) -> Call:
         """Some models fill in every argument, so one that is null is left out, and so is an empty one of no use."""
-        arguments = {name: self._converted(name, value) for name, value in given.items() if value is not None}
+        meant = {name: value for name, value in given.items() if value is not None and name != _GEMINIS_OWN}
+        arguments = {name: self._converted(name, value) for name, value in meant.items()}
         action = arguments.pop("action", self._default)
         if not action:
             raise WakelineError(f"{self.name} needs `action`: {self._kinds['action'].spoken}")

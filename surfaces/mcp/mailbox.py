@@ -39,8 +39,15 @@ class Mailboxes:
         self._subscriptions: dict[tuple[str | None, str], asyncio.Task[None]] = {}
 
     async def listing(self, request: Request, _: types.PaginatedRequestParams | None) -> types.ListResourcesResult:
-        about = f"Your unacknowledged mail from other agents. {URI}/AGENT is that agent's."
+        about = "Your unacknowledged mail from other agents."
         return types.ListResourcesResult(resources=[types.Resource(uri=URI, name="mail", description=about)])
+
+    async def templates(
+        self, request: Request, _: types.PaginatedRequestParams | None
+    ) -> types.ListResourceTemplatesResult:
+        about = "Any agent's unacknowledged mail."
+        template = types.ResourceTemplate(uri_template=f"{URI}/{{agent}}", name="mail of an agent", description=about)
+        return types.ListResourceTemplatesResult(resource_templates=[template])
 
     async def read(self, request: Request, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
         agent = self._owner(request, params.uri)

@@ -33,6 +33,7 @@ class Service:
             on_list_tools=_list_tools,
             on_call_tool=self._calls.answer,
             on_list_resources=mailboxes.listing,
+            on_list_resource_templates=mailboxes.templates,
             on_read_resource=mailboxes.read,
             on_subscriptions_listen=mailboxes.listen,
             on_subscribe_resource=mailboxes.subscribe,

@@ -32,6 +32,8 @@ async def converse(shop, connect, revision, agent):
         shop.write({"new.py": f"from domain.prices import gross\ndef by_{agent}(): gross(1)\n"})
         assert f"new.py:2 by_{agent}" in await said(client, "graph", action="callers", target="gross")
 
+        assert "def tax" in await said(client, "show", target="tax", wait_for_previous=True), "as Gemini CLI sends it"
+
         waiting = asyncio.create_task(said(client, "coordinate", action="inbox", wait=SECONDS))
         assert f"you are {agent}" in await said(client, "status", action="agents"), "a wait holds up no other call"
         if revision == "2025-11-25":
@@ -43,6 +45,8 @@ async def converse(shop, connect, revision, agent):
                 shop.text("send", agent, "hello")
                 assert (await anext(aiter(subscription))).uri == MAIL
         assert (await client.read_resource(MAIL)).contents[0].text == '#1 message from user: "hello"'
+        (template,) = (await client.list_resource_templates()).resource_templates
+        assert '"hello"' in (await client.read_resource(template.uri_template.format(agent=agent))).contents[0].text
         assert '"hello"' in await waiting
 
 
