@@ -1,6 +1,9 @@
 """What the defensive mode takes from `rank --defensive`: its candidates, and what to tell the model of each."""
 
+from collections.abc import Iterable
+
 from ...events.improving import Candidate
+from ...projections.exposure import Exposure
 from ...projections.graph.graph import Node
 from ..exposure import by_function, flow_row, headline, trace
 from ..queries.rows import place
@@ -13,9 +16,14 @@ def exposed(session: Session) -> list[Node]:
     return [node for node, _ in by_function(trace(session))]
 
 
-def described(session: Session, candidate: Candidate) -> str:
-    """A function that is named may be anywhere on a flow, or on none."""
+def described(session: Session, candidates: Iterable[Candidate]) -> list[str]:
+    """All at once, since a trace reads the whole repository."""
     traced = trace(session)
+    return [_description(traced, candidate) for candidate in candidates]
+
+
+def _description(traced: Exposure, candidate: Candidate) -> str:
+    """A function that is named may be anywhere on a flow, or on none."""
     ours = {
         function
         for function, (holder, _) in traced.places.items()

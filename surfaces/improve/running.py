@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import cached_property
 
 import msgspec
 from msgspec.structs import replace
@@ -123,14 +124,17 @@ class _Driver:
         return Task(at_root, job, run.base).judge()
 
     def _with_flows(self, job: Job) -> Job:
-        from .flows import described
-
         session, candidate = self._session, job.candidate
         files = set(split(run_git(session.tree.root, "ls-tree", "-r", "-z", "--name-only", self._run.base).stdout))
         example = example_test(candidate.path, files)
         path = new_test_path(candidate.path, candidate.symbol, example, files)
-        exposure = session.ask(lambda _: described(session, candidate))
-        return replace(job, test_path=path, example_path=example, exposure=exposure)
+        return replace(job, test_path=path, example_path=example, exposure=self._exposures[job.number])
+
+    @cached_property
+    def _exposures(self) -> list[str]:
+        from .flows import described
+
+        return self._session.ask(lambda session: described(session, self._run.candidates))
 
     def _record(self, judged: CandidateJudged) -> None:
         session, run = self._session, self._run
