@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import time
 from contextlib import suppress
 from typing import Any
@@ -36,6 +37,8 @@ _TAKES_CONTEXT = {
 }
 # Cursor's events for one kind of tool carry that tool's input at the top.
 _IMPLIED_TOOLS = {"beforeshellexecution": "Shell", "aftershellexecution": "Shell", "afterfileedit": "MultiEdit"}
+# Only at the very end, since a command's own output may say the same.
+_GEMINI_FAILURE = r"\n(Exit Code|Signal): \S+(\n(Background PIDs|Process Group PGID): .*)*(\n</\w+>)?\Z"
 CONTEXT_CHARACTERS_MAX = 8000
 STOP_SECONDS = 610
 """The deadline of a stop that has verify commands to run."""
@@ -66,6 +69,11 @@ class HookCall:
         if self.phase == PROMPT and self.text("prompt").startswith(HOLD_OPENING):
             # Gemini and Cursor send a hold back as a prompt, but the user did not say it.
             self.fields = fields | {"prompt": ""}
+        if self.tool == "apply_patch" and self.text("workspace_cwd") and self.text("parent_tool_use_id"):
+            # Codex has taken this patch out of a shell command, whose own end it never reports.
+            self.fields = fields | {"tool_use_id": self.text("parent_tool_use_id")}
+        if self.phase == AFTER_TOOL and self._command_has_failed():
+            self.fields = fields | {"tool_response": {"error": True}}
         if self.event.lower().endswith("mcpexecution"):
             # Cursor gives a server's command apart from its tool's name, and the tool's input as a string.
             self.tool = f"mcp_{'wakeline_' * ('wakeline' in self.text('command'))}{self.tool}"
@@ -81,6 +89,16 @@ class HookCall:
         if not isinstance(fields, dict) or not (fields.get("hook_event_name") or fields.get("tool_name")):
             raise WakelineError("its input is not an object with hook_event_name")
         return cls(host, fields)
+
+    def _command_has_failed(self) -> bool:
+        """Gemini and Cursor put the status inside a string. Codex does not give it."""
+        match self.tool, self.fields.get("tool_response"):
+            case "run_shell_command", {"llmContent": str(text)}:
+                return bool(re.search(_GEMINI_FAILURE, text))
+            case "Shell", _:
+                with suppress(ValueError, RecursionError, LookupError, TypeError):
+                    return bool(json.loads(self.text("tool_output"))["exitCode"])
+        return False
 
     def text(self, name: str) -> str:
         value = self.fields.get(name)
@@ -100,7 +118,8 @@ class HookCall:
     def folder(self) -> str:
         roots = self.fields.get("workspace_roots")
         root = roots[0] if isinstance(roots, list) and roots and isinstance(roots[0], str) else ""
-        return os.path.abspath(self.text("workspace_cwd") or self.text("cwd") or root)
+        # Not Codex's `workspace_cwd`: that is the session's folder, and a patch's paths start at `cwd`.
+        return os.path.abspath(self.text("cwd") or root)
 
     @property
     def tool_input(self) -> Any:

@@ -3,6 +3,7 @@
 import os
 import stat
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -57,7 +58,11 @@ def edit_intents(call: HookCall) -> list[Intent]:
         return patch_intents(
             call.folder, given if isinstance(given, str) else _text(given, "command", "input", "patch")
         )
-    path = os.path.join(call.folder, os.path.expanduser(_text(given, "file_path", "notebook_path", "path")))
+    named = _text(given, "file_path", "notebook_path", "path")
+    is_geminis = call.tool in ("write_file", "replace")
+    path = _as_gemini_reads(call.folder, named) if is_geminis else os.path.join(call.folder, os.path.expanduser(named))
+    if call.tool == "replace" and given.get("old_string") and not (os.path.isabs(named) or os.path.exists(path)):
+        return [Intent(path, partial(_sought_elsewhere, named))]
     if call.tool == "Delete":
         return [Intent(path, _removed, follows_link=False)]
     if call.tool == "NotebookEdit":
@@ -113,6 +118,19 @@ def shell_intents(found: "Effects") -> list[Intent]:
             for target in _expanded(write.path):
                 intents += islice(_written(write, target, source), FILES_MAX)
     return intents
+
+
+def _as_gemini_reads(folder: str, named: str) -> str:
+    """It drops the `@` with which users mention a file, unless that is part of a real name, and decodes `%20`."""
+    from urllib.parse import unquote
+
+    if named.startswith("@") and not os.path.exists(os.path.join(folder, named.partition("/")[0])):
+        named = named[1:].lstrip("/")
+    return os.path.join(folder, unquote(named))
+
+
+def _sought_elsewhere(named: str, before: Content) -> Content:
+    raise WakelineError(f"there is no file {named}, and Gemini would search for one; give its whole path")
 
 
 def _written(write: "Write", target: str, source: str | None) -> Iterator[Intent]:

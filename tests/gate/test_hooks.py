@@ -10,6 +10,7 @@ import pytest
 
 from support.hooks import CART, PRICES, RULES, Claude, logged
 from wakeline.events.log import Log
+from wakeline.events.sessions import ToolCalled
 
 DENIED = "Wakeline denied"
 
@@ -190,6 +191,53 @@ def test_codex_patches(shop):
     assert set(denial["hookSpecificOutput"]) == {"hookEventName", "permissionDecision", "permissionDecisionReason"}
     assert "a.py" not in shop.text("claims")
     assert "frozen" in str(patch("*** Delete File: src/crypto/keys.py"))
+
+
+def test_a_patch_that_codex_takes_out_of_a_command_starts_at_that_commands_folder(shop):
+    patch = "*** Begin Patch\n*** Add File: new.py\n+x = 1\n*** End Patch"
+    before = {"session_id": "x", "cwd": f"{shop.root}/src/domain", "hook_event_name": "PreToolUse"}
+    outer = {"tool_name": "Bash", "tool_input": {"command": f"apply_patch <<EOF\n{patch}\nEOF"}, "tool_use_id": "1"}
+    inner = {"tool_name": "apply_patch", "tool_input": {"command": patch}, "tool_use_id": "2"}
+    inner |= {"parent_tool_use_id": "1", "workspace_cwd": str(shop.root)}
+    assert [hook(shop, "codex", before | each) for each in (outer, inner)] == [None, None]
+    shop.write({"src/domain/new.py": "x = 1\n"})
+    hook(shop, "codex", before | inner | {"hook_event_name": "PostToolUse"})
+    Claude(shop, "other").shell("python3 -c 'print(1)' > other.txt")
+    made = [(edit.author, edit.files[0].path) for edit in logged(shop, "EditMade")]
+    assert made == [("x", "src/domain/new.py"), ("other", "other.txt")]
+
+
+@pytest.mark.parametrize(
+    ("tool", "path", "reason"),
+    [
+        ("write_file", "@src/crypto/new.py", "frozen"),
+        ("write_file", "src/%63rypto/new.py", "frozen"),
+        ("replace", "@/src/crypto/keys.py", "frozen"),
+        ("replace", "keys.py", "give its whole path"),
+        ("write_file", "@types/new.py", ""),
+    ],
+)
+def test_a_path_is_judged_where_gemini_takes_it(shop, tool, path, reason):
+    shop.write({"@types/old.py": ""})
+    given = {"content": "x = 1"} if tool == "write_file" else {"old_string": "1", "new_string": "2"}
+    fields = {"session_id": "g", "cwd": str(shop.root), "hook_event_name": "BeforeTool", "tool_name": tool}
+    reply = hook(shop, "gemini", fields | {"tool_input": given | {"file_path": path}})
+    assert reason in reply["reason"] if reason else path in shop.text("claims")
+
+
+def test_a_failed_command_is_logged_as_one(shop):
+    def gemini(lines):
+        text = f"<untrusted_context>\nOutput: {lines}\nProcess Group PGID: 7\n</untrusted_context>"
+        return "gemini", "AfterTool", {"tool_name": "run_shell_command", "tool_response": {"llmContent": text}}
+
+    def cursor(status):
+        return "cursor", "postToolUse", {"tool_name": "Shell", "tool_output": json.dumps({"exitCode": status})}
+
+    calls = [gemini("no\nExit Code: 3"), gemini("\nExit Code: 3\nas expected"), cursor(1), cursor(0)]
+    for number, (host, event, said) in enumerate(calls):
+        fields = {"session_id": f"s{number}", "cwd": str(shop.root), "tool_input": {"command": "pytest"}}
+        hook(shop, host, fields | said | {"hook_event_name": event})
+    assert [call.failed for call in logged(shop, ToolCalled.__name__)] == [True, False, True, False]
 
 
 def test_gemini(shop):

@@ -1,6 +1,7 @@
 """Runs a real host against a model that follows a script, and prints the requests that the model got.
 
-Usage: scripted_model.py PORT PATH... -- COMMAND... The model writes each PATH in turn, and then says that it is done.
+Usage: scripted_model.py PORT STEPS COMMAND...
+STEPS is a JSON list of [tool, input]. The model makes each call in turn, and then says that it is done.
 """
 
 import json
@@ -9,38 +10,40 @@ import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-CONTENT = "written = True\n"
 
-
-def anthropic(path, number):
-    text = json.dumps({"file_path": path, "content": CONTENT})
-    call = {"type": "tool_use", "id": f"call{number}", "name": "Write", "input": {}}
-    delta = {"type": "input_json_delta", "partial_json": text} if path else {"type": "text_delta", "text": "Done."}
+def anthropic(step, number):
+    call = {"type": "tool_use", "id": f"call{number}", "name": step and step[0], "input": {}}
+    text = json.dumps(step and step[1])
+    delta = {"type": "input_json_delta", "partial_json": text} if step else {"type": "text_delta", "text": "Done."}
     usage = {"input_tokens": 1, "output_tokens": 1}
     return [
         {"type": "message_start", "message": {"id": f"m{number}", "role": "assistant", "content": [], "usage": usage}},
-        {"type": "content_block_start", "index": 0, "content_block": call if path else {"type": "text", "text": ""}},
+        {"type": "content_block_start", "index": 0, "content_block": call if step else {"type": "text", "text": ""}},
         {"type": "content_block_delta", "index": 0, "delta": delta},
         {"type": "content_block_stop", "index": 0},
-        {"type": "message_delta", "delta": {"stop_reason": "tool_use" if path else "end_turn"}, "usage": usage},
+        {"type": "message_delta", "delta": {"stop_reason": "tool_use" if step else "end_turn"}, "usage": usage},
         {"type": "message_stop"},
     ]
 
 
-def openai(path, number):
-    patch = f"*** Begin Patch\n*** Add File: {path}\n+{CONTENT}*** End Patch"
-    call = {"type": "custom_tool_call", "call_id": f"call{number}", "name": "apply_patch", "input": patch}
-    reply = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Done."}]}
+def openai(step, number):
+    item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Done."}]}
+    if step:
+        namespace, _, name = step[0].rpartition(".")
+        item = {"call_id": f"call{number}", "name": name, **({"namespace": namespace} if namespace else {})}
+        if isinstance(step[1], str):
+            item |= {"type": "custom_tool_call", "input": step[1]}
+        else:
+            item |= {"type": "function_call", "arguments": json.dumps(step[1])}
     return [
-        {"type": "response.output_item.done", "item": call if path else reply},
+        {"type": "response.output_item.done", "item": item},
         {"type": "response.completed", "response": {"id": f"r{number}"}},
     ]
 
 
-def google(path, number):
-    call = {"functionCall": {"name": "write_file", "args": {"file_path": path, "content": CONTENT}}}
-    content = {"role": "model", "parts": [call if path else {"text": "Done."}]}
-    return [{"candidates": [{"content": content, "finishReason": "STOP"}]}]
+def google(step, number):
+    part = {"functionCall": {"name": step[0], "args": step[1]}} if step else {"text": "Done."}
+    return [{"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}]
 
 
 class Model(BaseHTTPRequestHandler):
@@ -56,17 +59,16 @@ class Model(BaseHTTPRequestHandler):
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
-        for event in dialect(paths.pop(0) if paths and is_turn else None, len(requests)):
+        for event in dialect(steps.pop(0) if steps and is_turn else None, len(requests)):
             name = f"event: {event['type']}\n" if "type" in event else ""
             self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
 
 
 if __name__ == "__main__":
-    divide = sys.argv.index("--")
-    paths, requests = sys.argv[2:divide], []
+    steps, requests = json.loads(sys.argv[2]), []
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
     server = ThreadingHTTPServer(("127.0.0.1", int(sys.argv[1])), Model)
     threading.Thread(target=server.serve_forever, daemon=True).start()
-    status = subprocess.run(sys.argv[divide + 1 :], stdin=subprocess.DEVNULL, stdout=sys.stderr, timeout=100).returncode
+    status = subprocess.run(sys.argv[3:], stdin=subprocess.DEVNULL, stdout=sys.stderr, timeout=100).returncode
     print(json.dumps(requests))
     sys.exit(status)

@@ -23,6 +23,14 @@ ONE_TURN = {
     "codex": ["exec", "Go", "--dangerously-bypass-hook-trust", "--sandbox", "workspace-write"],
     "gemini": ["--prompt", "Go", "--approval-mode", "yolo", "--model", "gemini-2.5-pro"],
 }
+PATCH_IN_SRC = "cd src && apply_patch <<EOF\n*** Begin Patch\n*** Add File: {}\n+x = 1\n*** End Patch\nEOF"
+ROUNDABOUT = {
+    "codex": [("exec_command", {"cmd": PATCH_IN_SRC.format(path)}) for path in ("crypto/keys.py", "free.py")],
+    "gemini": [
+        ("replace", {"file_path": "keys.py", "old_string": "1", "new_string": "2", "instruction": "Change it"}),
+        *(("write_file", {"file_path": f"@src/{path}", "content": "x = 1"}) for path in ("crypto/keys.py", "free.py")),
+    ],
+}
 
 
 @pytest.fixture(autouse=True)
@@ -61,8 +69,7 @@ def test_the_plugin_installs_from_a_clone_and_its_gate_is_proven(shop, monkeypat
 
 @pytest.mark.parametrize("host", PACKAGES)
 def test_a_host_offers_the_tools_obeys_a_denial_and_is_held_once(shop, home, monkeypatch, host):
-    command = [*offline(), sys.executable, Path(__file__).with_name("scripted_model.py"), str(PORT)]
-    command += [shop.root / "src/crypto/new.py", shop.root / "free.py", "--", program(host), *ONE_TURN[host]]
+    command = scripted(host, [writing(host, shop.root / path) for path in ("src/crypto/new.py", "free.py")])
     use_scripted_model(shop.root, home, monkeypatch)
     monkeypatch.setenv("WAKELINE_AGENT", "ann")
     shop.text("setup", host, "--sandbox")
@@ -78,6 +85,28 @@ def test_a_host_offers_the_tools_obeys_a_denial_and_is_held_once(shop, home, mon
     assert (shop.root / "free.py").exists() and len(logged(shop, "EditMade")) == 1
     assert "42 failed" in last and len(logged(shop, "StopHeld")) == len(logged(shop, "TurnEnded")) == 1
     assert len(logged(shop, "Prompted")) == 1
+
+
+@pytest.mark.parametrize("host", ROUNDABOUT)
+def test_an_edit_is_judged_and_logged_where_the_host_makes_it(shop, home, monkeypatch, host):
+    command = scripted(host, ROUNDABOUT[host])
+    use_scripted_model(shop.root, home, monkeypatch)
+    shop.text("setup", host, "--sandbox")
+    frozen = (shop.root / "src/crypto/keys.py").read_text()
+    output(*command, cwd=shop.root)
+    assert (shop.root / "src/crypto/keys.py").read_text() == frozen
+    assert [file.path for edit in logged(shop, "EditMade") for file in edit.files] == ["src/free.py"]
+
+
+def writing(host, path):
+    if host == "codex":
+        return "apply_patch", f"*** Begin Patch\n*** Add File: {path}\n+x = 1\n*** End Patch"
+    return "Write" if host == "claude" else "write_file", {"file_path": str(path), "content": "x = 1\n"}
+
+
+def scripted(host, steps):
+    model = [sys.executable, Path(__file__).with_name("scripted_model.py"), str(PORT), json.dumps(steps)]
+    return [*offline(), *model, program(host), *ONE_TURN[host]]
 
 
 def use_scripted_model(root, home, monkeypatch):
