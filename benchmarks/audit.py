@@ -9,6 +9,7 @@ turn is a prompt, six other calls, and one edit of one line with all the events 
 # The type checker cannot follow an editable install of the root.
 # pyright: reportMissingImports=false
 
+import argparse
 import os
 import random
 import statistics
@@ -149,5 +150,8 @@ def main(events: int, scratch: Path) -> None:
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("events", nargs="?", type=int, default=1_000_000)
+    args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        main(int(sys.argv[1]) if len(sys.argv) > 1 else 1_000_000, Path(folder))
+        main(args.events, Path(folder))

@@ -6,8 +6,8 @@ Usage: python benchmarks/bundles.py [EVENTS]
 # The type checker cannot follow an editable install of the root.
 # pyright: reportMissingImports=false
 
+import argparse
 import random
-import sys
 import tempfile
 from pathlib import Path
 
@@ -41,5 +41,8 @@ def main(events: int, scratch: Path) -> None:
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("events", nargs="?", type=int, default=100_000)
+    args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        main(int(sys.argv[1]) if len(sys.argv) > 1 else 100_000, Path(folder))
+        main(args.events, Path(folder))

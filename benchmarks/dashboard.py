@@ -9,6 +9,7 @@ and is kept in FOLDER for the next run. It needs `chromium` on PATH.
 # The type checker cannot follow an editable install of the root.
 # pyright: reportMissingImports=false
 
+import argparse
 import json
 import os
 import pty
@@ -154,4 +155,9 @@ def main(django: Path, folder: Path, events: int) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), Path(sys.argv[2]).resolve(), int(sys.argv[3]) if len(sys.argv) > 3 else 1_000_000)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("django", type=Path)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("events", nargs="?", type=int, default=1_000_000)
+    args = parser.parse_args()
+    main(args.django, args.folder.resolve(), args.events)

@@ -6,6 +6,7 @@ If FOLDER has no fleet.yaml, it is given 100 real packages, each as a git reposi
 Python that have 1,000 to 30,000 lines, and then the largest that npm bundles. Nothing is downloaded.
 """
 
+import argparse
 import json
 import os
 import resource
@@ -174,4 +175,8 @@ def main(folder: Path, one: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(*(Path(word).resolve() for word in sys.argv[1:3]))
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("one_repository", type=Path)
+    args = parser.parse_args()
+    main(args.folder.resolve(), args.one_repository.resolve())

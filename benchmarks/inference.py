@@ -5,6 +5,7 @@ Usage: python benchmarks/inference.py [--ray]
 
 # pyright: reportMissingImports=false
 
+import argparse
 import os
 import statistics
 import sys
@@ -48,12 +49,15 @@ def cpu_since(start: float) -> str:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--ray", action="store_true")
+    args = parser.parse_args()
     with ExitStack() as stack:
         server = stack.enter_context(scripted_model(lambda call: "done"))
         os.environ.update(server.environment)
         store = Store.locate(stack.enter_context(tempfile.TemporaryDirectory()))
         log = Log.open(store.log_folder)
-        if "--ray" in sys.argv:
+        if args.ray:
             stack.callback(cluster.down, store, log, "benchmark")
             cluster.up(store, log, model=lambda: plan_of(ModelSettings.of(store.root)))
         model = stack.enter_context(serving(SimpleNamespace(store=store, log=log, actor="benchmark")))

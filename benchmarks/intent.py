@@ -5,6 +5,7 @@ A scripted server replies at once, with words of the prompt. Times are CPU secon
 
 # pyright: reportMissingImports=false
 
+import argparse
 import json
 import os
 import re
@@ -67,4 +68,7 @@ def main(source: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).resolve()) if len(sys.argv) == 2 else sys.exit(__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("repository", type=Path)
+    args = parser.parse_args()
+    main(args.repository.resolve())

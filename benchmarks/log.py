@@ -8,9 +8,9 @@ The blobs are the Python files under FOLDER; by default, the standard library's.
 # The type checker cannot follow an editable install of the root.
 # pyright: reportMissingImports=false
 
+import argparse
 import os
 import statistics
-import sys
 import tempfile
 import threading
 import time
@@ -73,7 +73,10 @@ def blobs(folder: Path, sources: Path) -> None:
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", nargs="?", type=Path, default=Path(os.__file__).parent)
+    args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         events(Path(scratch, "events"))
         following(Path(scratch, "following"))
-        blobs(Path(scratch, "blobs"), Path(sys.argv[1] if len(sys.argv) > 1 else os.path.dirname(os.__file__)))
+        blobs(Path(scratch, "blobs"), args.folder)

@@ -8,6 +8,7 @@ RFC 6962 that Wakeline does not use.
 
 # pyright: reportMissingImports=false
 
+import argparse
 import json
 import sys
 from base64 import b64decode
@@ -41,4 +42,7 @@ def main(folder: Path) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(Path(sys.argv[1])) if len(sys.argv) == 2 else __doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("testdata", type=Path)
+    args = parser.parse_args()
+    sys.exit(main(args.testdata))

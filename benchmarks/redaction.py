@@ -5,6 +5,7 @@ Usage: python benchmarks/redaction.py [FOLDER ...]
 
 # pyright: reportMissingImports=false
 
+import argparse
 import json
 import sys
 import time
@@ -43,6 +44,9 @@ def report(folder: Path) -> None:
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folders", nargs="*", type=Path)
+    args = parser.parse_args()
     print(f"recall {recall():.3f} in {len(PLACES + UNCAUGHT)} places")
-    for name in sys.argv[1:]:
-        report(Path(name))
+    for folder in args.folders:
+        report(folder)

@@ -8,6 +8,7 @@ at work, in 50 sessions: in each five, a tool call with a blob of its own, a rea
 
 # pyright: reportMissingImports=false
 
+import argparse
 import os
 import resource
 import sys
@@ -73,9 +74,13 @@ def timed(events: int, store: Path, *words: str) -> None:
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("events", nargs="?", type=int, default=1_000_000)
+    parser.add_argument("folder", nargs="?", type=Path)
+    args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        store = Path(sys.argv[2] if len(sys.argv) > 2 else os.path.join(scratch, "store"))
-        count = build(store / "log", int(sys.argv[1]) if len(sys.argv) > 1 else 1_000_000)
+        store = args.folder or Path(scratch, "store")
+        count = build(store / "log", args.events)
         timed(count, store, "audit", "verify")
         timed(count, store, "replay")
         timed(count, store, "backup", os.path.join(scratch, "backup"))

@@ -3,11 +3,11 @@
 python judge.py FAMILY_FOLDER TOOLS_FOLDER
 """
 
+import argparse
 import ast
 import json
 import re
 import subprocess
-import sys
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -79,7 +79,11 @@ def names_within_reach(folder: Path) -> dict[str, set[str]]:
 
 
 def main() -> None:
-    folder, tools = (Path(each).resolve() for each in sys.argv[1:])
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("tools", type=Path)
+    args = parser.parse_args()
+    folder, tools = args.folder.resolve(), args.tools.resolve()
     server, reachable = Server(tools, folder), names_within_reach(folder)
     questions = []
     # Opening a file makes the server forget what it has inferred, so all are opened first.

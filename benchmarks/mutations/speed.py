@@ -3,9 +3,9 @@
 python benchmarks/mutations/speed.py DJANGO STORE
 """
 
+import argparse
 import resource
 import subprocess
-import sys
 import time
 from pathlib import Path
 
@@ -14,6 +14,11 @@ CHANGES = {
     "a signature": ("django/utils/text.py", "def slugify(value, ", "def slugify(value, separator, "),
 }
 
+parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+parser.add_argument("django")
+parser.add_argument("store")
+args = parser.parse_args()
+
 
 def timed(*words: str) -> tuple[float, float, str]:
     def used() -> float:
@@ -21,14 +26,14 @@ def timed(*words: str) -> tuple[float, float, str]:
 
     cpu, start = used(), time.perf_counter()
     done = subprocess.run(
-        ["wakeline", *words, "-C", sys.argv[1], "--store", sys.argv[2]], capture_output=True, text=True
+        ["wakeline", *words, "-C", args.django, "--store", args.store], capture_output=True, text=True
     )
     return time.perf_counter() - start, used() - cpu, f"exit {done.returncode}"
 
 
 timed("find", "slugify")
 for name, (path, old, new) in CHANGES.items():
-    file = Path(sys.argv[1], path)
+    file = Path(args.django, path)
     saved = file.read_text()
     file.write_text(saved.replace(old, new))
     try:

@@ -1,5 +1,6 @@
 """Which notes merge? pairs.tsv holds model-labelled rewordings, and near misses that state different facts."""
 
+import argparse
 import csv
 from pathlib import Path
 
@@ -19,4 +20,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter).parse_args()
     main()
