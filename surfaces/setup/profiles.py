@@ -44,6 +44,8 @@ PROFILES = {
     "codex": Profile(
         server_file=".codex/config.toml",
         servers_key="mcp_servers",
+        # It would end a call after 300 s, and a wait for mail may be longer.
+        server_extras=(("tool_timeout_sec", 660),),
         hooks_file=".codex/hooks.json",
         events=_CLAUDE_EVENTS,
         gated_tools="^(apply_patch|Bash|mcp__.*wakeline__.*)$",

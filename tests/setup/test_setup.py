@@ -13,6 +13,7 @@ import pytest
 from wakeline import cli
 from wakeline.surfaces.commands import setup
 from wakeline.surfaces.gate import hosts
+from wakeline.surfaces.mcp.mailbox import WAIT_SECONDS_MAX
 from wakeline.surfaces.mcp.tools import TOOLS
 from wakeline.surfaces.setup.profiles import PROFILES
 
@@ -153,6 +154,12 @@ def test_instructions_and_the_sandbox_are_only_offered(repo, unindexed, monkeypa
     settings = tomllib.loads((repo.root / ".codex/config.toml").read_text())
     assert settings["sandbox_workspace_write"] == {"writable_roots": [str(repo.store)]}
     assert not (repo.root / "AGENTS.md").exists()
+
+
+def test_codex_outwaits_the_longest_wait_for_mail(repo, unindexed):
+    repo.text("setup", "codex")
+    server = tomllib.loads((repo.root / ".codex/config.toml").read_text())["mcp_servers"]["wakeline"]
+    assert server["tool_timeout_sec"] > WAIT_SECONDS_MAX
 
 
 @pytest.mark.parametrize("host", hosts.HOSTS)
