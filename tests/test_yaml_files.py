@@ -26,15 +26,28 @@ def test_text_stays_text_however_the_file_was_saved(tmp_path, encoding):
     assert [(item.id, item.tries) for item in found.items] == [("no", 2), ("1.10", 2), ("é", 1)]
 
 
+def test_json_and_comments_are_read_as_meant(tmp_path):
+    assert read(tmp_path, '{"items": [{"id": "\\ud83d\\ude00"}]}').items[0].id == "\U0001f600"
+    assert read(tmp_path, "items:\n  - id: say \u201ca\u201d # 1 of 2\n").items[0].id == "say \u201ca\u201d"
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("items:\n  - id: a\n  - ID: b\n", r":3: items\[1\].ID: no such key"),
+        ("items:\n  - id: a\n  - ID: b\n", r":3: items\[1\].ID: no such key; keys are in lower case"),
         ("items:\n  - id: a\n    tries: many\n", r":3: items\[0\].tries: .*integer"),
         ("items:\n  - id: a\n    id: b\n", ":3: the key `id` stands twice"),
         ("items:\n\t- id: a\n", ":2: not valid YAML"),
         ("jobs:\u00a02\nitems:\n  - id: a\n", "line 1 has a no-break space"),
         ("items:\n  - id: fix: it\n", ":2: not valid YAML: .* in quotes"),
+        ("items:\n  - id: ! grep x\n", ":2: YAML drops the `!`"),
+        ("items:\n  - id: fix issue #12\n", ":2: YAML takes the rest for a comment"),
+        ("items:\n  - id: \u201ca\u201d\n", ":2: use straight quotes"),
+        ('items:\n  - id: "src\\domain"\n', ":2: .*forward slashes"),
+        ("items:\n  - id: */5\n", ":2: .*starts with `.` in quotes"),
+        ("items: a", ":1: items: it must be a list"),
+        pytest.param("items: " + "[" * 100_000, "nested over 32 deep", id="deep"),
+        pytest.param("items:\n" + "- a\n" * 50_000, "over 50000 keys and values", id="long"),
         ("", "must be a mapping"),
         ("items: &a [*a]", "holds itself"),
         ("a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40)), "too many values"),

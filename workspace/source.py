@@ -25,8 +25,12 @@ def read_source(path: str | os.PathLike[str], max_bytes: int) -> bytes | str:
             data = file.readall()
     except OSError as error:
         return "symlink" if error.errno == errno.ELOOP else f"{UNREADABLE}: {error.strerror}"
-    if b"\0" in as_utf8(data[:_SNIFFED_BYTES]):
+    start = as_utf8(data[:_SNIFFED_BYTES])
+    if b"\0" in start:
         return "binary"
+    # The parsers would take it for one line, which its first comment would end.
+    if b"\n" not in start and b"\r" in start.rstrip():
+        return "lines end in CR alone"
     if len(data) > _MINIFIED_FILE_BYTES and len(data) > _MINIFIED_LINE_BYTES * data.count(b"\n"):
         return "minified"
     return data

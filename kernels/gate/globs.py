@@ -19,6 +19,8 @@ def matches(patterns: Sequence[str], path: str) -> bool:
 @cache
 def _compiled(pattern: str) -> re.Pattern[str]:
     pattern = re.sub(r"(\*\*+/)+", "**/", pattern.strip().replace("\\", "/")).rstrip("/")
+    # Each further star would multiply the time that a match takes to fail.
+    pattern = re.sub(r"\*{3,}", "**", pattern)
     anywhere = "" if "/" in pattern else _PARTS["**/"]
     body = _translated(pattern.removeprefix("./").lstrip("/"))
     return re.compile(f"{anywhere}{body}(?:/|$)", re.IGNORECASE | re.DOTALL)

@@ -1,5 +1,6 @@
 """Architecture rules, as a repository writes them."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
@@ -8,6 +9,7 @@ from typing import Literal
 import msgspec
 
 from ...errors import WakelineError
+from ..toml_files import mismatch, tables_of
 from .globs import matches
 
 RULES_FILES = (".wakeline/rules.toml", ".trace/rules.toml")
@@ -17,6 +19,13 @@ NAMED_WITHOUT_IMPORT = ("java", "rust")
 """The families in which a full name reaches any module, so that a use counts as an import."""
 
 Patterns = tuple[str, ...]
+
+# A pattern with one of these would match nothing, and its rule would seem to hold.
+_SLIPS = (
+    (r"[\0-\x1f]", "a backslash in double quotes starts an escape, so write a path with forward slashes"),
+    (r"^[^{]*, ", 'give each its own quotes, as in ["a", "b"]'),
+    (r"(?<!operator)\(\)$", "name a function without its parentheses"),
+)
 
 
 class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -42,9 +51,13 @@ class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             raise ValueError(f"the rule {self.name!r} has routes, but no must_pass_through")
         if len(self.layers) == 1:
             raise ValueError(f"the rule {self.name!r} needs two layers or more")
-        listed = (self.applies_to, self.forbidden_imports, self.required_imports, self.frozen_paths, self.layers)
-        if not self.applies_to or not all(pattern.strip("!/ ") for patterns in listed for pattern in patterns):
+        paths = (*self.applies_to, *self.forbidden_imports, *self.required_imports, *self.frozen_paths, *self.layers)
+        named = (*paths, *self.forbidden_symbols, *self.must_pass_through)
+        if not self.applies_to or not all(pattern.strip("!/ ") for pattern in named):
             raise ValueError(f"the rule {self.name!r} has an empty pattern")
+        for pattern in (*named, *self.routes, *self.exempt_agents):
+            if advice := next((advice for sign, advice in _SLIPS if re.search(sign, pattern)), None):
+                raise ValueError(f"the rule {self.name!r} has the pattern {pattern[:80]!r}: {advice}")
 
     @property
     def judges_imports(self) -> bool:
@@ -88,15 +101,23 @@ class InvalidRules(WakelineError):
 
 
 def parse(path: str, text: bytes) -> list[Rule]:
-    if len(text) > RULES_BYTES_MAX:
-        raise InvalidRules(f"{path} is over {RULES_BYTES_MAX} bytes")
     try:
-        return msgspec.toml.decode(text, type=_File).rules
-    except msgspec.DecodeError as error:
-        problem = str(error).replace("`$.", "`")
+        return list(map(_tidied, msgspec.convert(tables_of(text), _File).rules))
+    except msgspec.ValidationError as error:
+        problem = mismatch(error)
         known = f"; a rule takes {', '.join(Rule.__struct_fields__)}" if "unknown field" in problem else ""
         choices = "; it is fail-closed or warn" if "severity" in problem else ""
         raise InvalidRules(f"{path} is invalid: {problem}{known or choices}") from error
+    except ValueError as error:
+        raise InvalidRules(f"{path} is invalid: {error}") from error
+
+
+def _tidied(rule: Rule) -> Rule:
+    """Spaces around a pattern mean nothing, and nor does the letter case of a route's method."""
+    fields = msgspec.structs.asdict(rule)
+    lists = {key: tuple(map(str.strip, value)) for key, value in fields.items() if isinstance(value, tuple)}
+    routes = (re.sub(r"^([A-Za-z]+) +", lambda method: f"{method[1].upper()} ", each) for each in lists["routes"])
+    return msgspec.structs.replace(rule, **lists | {"routes": tuple(routes)})
 
 
 def frozen(rules: Iterable[Rule], paths: Iterable[str]) -> list[Violation]:

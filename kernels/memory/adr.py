@@ -26,7 +26,7 @@ _HEADING = re.compile(r"^ {0,3}(?:(#{1,6})[ \t]+(.+)|([^\s*|-].*)\n(=+|-{2,})[ \
 _TITLE_NUMBER = re.compile(
     r"(adr[-_ #]*\d+\s*[-\u2013\u2014.:]?|\d+\s*[.:]|\d+ [-\u2013\u2014]|0\d+)\s+", re.IGNORECASE
 )
-_DECORATION = re.compile(r"^[\W_]+|[*`]+|(?<!\w)_+|_+(?!\w)")
+_DECORATION = re.compile(r"^[\W_]+|[*`]+|(?<!\w)_+|(?<!_)_++(?!\w)")
 _STATUS_FIELD = re.compile(r"status\s*[:|=]\s*(.*)", re.IGNORECASE)
 _RETIRED = (SUPERSEDED, "deprecated", "rejected", "withdrawn", "obsolete", "retired", "abandoned", "declined")
 _UNDECIDED = ("proposed", "draft", "pending", "on hold", "rejected", "withdrawn", "abandoned", "declined")
@@ -80,7 +80,7 @@ def parse(path: str, source: str) -> Adr | None:
     body = "\n" * front[0].count("\n") + text[front.end() :] if front else text
     body = _NOT_PROSE.sub(lambda hidden: "\n" * hidden[0].count("\n"), body)
     line, heading, sections = _outline(body)
-    fields = re.sub(r"\n\s*- ", " ", front[1] if front else "").split("\n")
+    fields = re.sub(r"\n[ \t]*- ", " ", front[1] if front else "").split("\n")
     style, stated = _status_lines(fields, sections)
     decision = next((each for title, each in sections.items() if re.fullmatch(r"decisions?( outcome)?", title)), None)
     has_context = any(title.startswith("context") for title in sections)
@@ -158,9 +158,10 @@ def _relations(stated: list[str], lines: list[str]) -> tuple[tuple[str, ...], tu
     """Outside the status, a line counts only if it starts with the relation: prose may be about other records."""
     older: list[str] = []
     newer: list[str] = []
+    in_status = set(stated)
     for line in dict.fromkeys([*stated, *(_plain(each) for each in lines if _RELATION.search(each))]):
         found, opening = list(_RELATION.finditer(line)), _OPENING.match(line)
-        if found and (line in stated or (opening and opening.end() == found[0].start())):
+        if found and (line in in_status or (opening and opening.end() == found[0].start())):
             for relation, following in zip(found, [*found[1:], None], strict=False):
                 named = line[relation.end() : following.start() if following else None]
                 if not _IN_PART.search(line[: relation.start()] + named.partition("[")[0]):

@@ -150,4 +150,7 @@ def _read(tree: WorkingTree, path: str) -> bytes | None:
 
 
 def _parsed(path: str, content: bytes | None) -> list[Rule]:
+    # Measured before it is decoded, since the start of a longer file in UTF-16 would shrink to fit.
+    if len(content or b"") > rules.RULES_BYTES_MAX:
+        raise InvalidRules(f"{path} is over {rules.RULES_BYTES_MAX} bytes")
     return rules.parse(path, as_utf8(content)) if content else []

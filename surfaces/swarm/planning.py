@@ -1,6 +1,7 @@
 """From a plan to its manifest. Whatever is wrong with it is found here, before anything starts."""
 
 import os
+import re
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -116,6 +117,9 @@ def _core(base: Base, plan: Plan, number: int) -> tuple[Key, ...]:
             fault = plan.fault(("tasks", number, "targets", place), f"{error}{advice * _may_be_file(error, target)}")
             raise type(error)(str(fault), error.candidates) from error
         if new := [path for path, _ in found if not os.path.lexists(base.session.tree.root / path)]:
+            if re.search(r"[\0-\x1f\\]|, ", new[0]):
+                advice = "write paths with forward slashes, and several as a list, such as [a/b, c/d]"
+                raise plan.fault(("tasks", number, "targets", place), f"there is no {new[0]!r}; {advice}")
             base.notes.append(f"{new[0]}, a target of {id}, does not exist yet")
         elif changed := [path for path, _ in found if path in base.uncommitted]:
             base.notes.append(f"what is uncommitted in {changed[0]}, a target of {id}, is no part of the run")

@@ -9,6 +9,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PrivateAttr, StringConstraints
 
 from ...errors import WakelineError
+from ...kernels.gate.keys import KEYS_MAX
 from ...kernels.redaction import redact
 from ...kernels.swarm.schedule import in_order
 from ...workspace.yaml_files import Place, YamlFile
@@ -76,7 +77,7 @@ class _Work(BaseModel):
 class Task(_Work):
     id: Id
     goal: Text
-    targets: Annotated[Texts, Field(min_length=1)]
+    targets: Annotated[Texts, Field(min_length=1, max_length=KEYS_MAX)]
     depends_on: Texts = ()
 
     @property

@@ -43,6 +43,8 @@ def test_the_manifest_has_zones_and_waves_and_nothing_starts(project):
         ("    run:", "    rnu:", 2, ":6: tasks[0].rnu: no such key"),
         ("[slugify]", "[slugifi]", 3, ":5: tasks[0].targets[0]:"),
         ("[slugify]", "[../outside.py]", 2, ":5: tasks[0].targets[0]:"),
+        ("[slugify]", "[src\\new.py]", 2, "write paths with forward slashes"),
+        ("[slugify]", "src/a.py, src/b.py", 2, "several as a list"),
         ("[slugify]", "[]", 2, ":5: tasks[0].targets:"),
         ("depends_on: []", "depends_on: [three]", 2, ":10: tasks[1].depends_on: no task is called three"),
         ("depends_on: []", "depends_on: two", 2, ":10: tasks[1].depends_on: a cycle: two > two"),
@@ -93,6 +95,14 @@ def test_targets_are_those_of_the_commit(project, home):
     assert project.call("swarm", "plan", write_plan(project, task("a", "yell", "true"))).returncode == 3
     assert "no part of the run" in project.text("swarm", "plan", write_plan(project, task("a", "shout", "true")))
     assert len(project.git("worktree", "list").splitlines()) == 1 and not list(home.glob("**/runs/*"))
+
+
+def test_a_target_that_the_locale_cannot_spell_is_refused(project, tmp_path, monkeypatch):
+    (tmp_path / "plan.yaml").write_text(PLAN.replace("[slugify]", "[src/café.py]"), "utf-8")
+    for name, value in {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}.items():
+        monkeypatch.setenv(name, value)
+    done = project.run("swarm", "plan", tmp_path / "plan.yaml")
+    assert done.returncode == 2 and "cannot spell it; set PYTHONUTF8=1" in done.stderr
 
 
 def test_a_run_needs_a_commit(repo):
