@@ -8,9 +8,8 @@ Example: wakeline check --base origin/main --sarif > wakeline.sarif
 
 import argparse
 import json
-import sys
-from pathlib import Path
 
+from ...workspace.inputs import read_argument
 from ..answer import Answer
 from ..queries.check import as_sarif, check
 from ..session import answer
@@ -25,7 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> Answer:
-    patch = args.patch and (sys.stdin.buffer.read() if args.patch == "-" else Path(args.patch).read_bytes())
+    patch = args.patch and read_argument(args.patch)
     found = answer(args, lambda session: check(session, args.base, args.staged, patch))
     if not args.sarif:
         return found

@@ -9,10 +9,9 @@ Example: wakeline edit Cart.total --after --new-file - < method.py
 """
 
 import argparse
-import sys
-from pathlib import Path
 
 from ...errors import WakelineError
+from ...workspace.inputs import read_argument
 from ...workspace.text import as_utf8
 from ..answer import Answer
 from ..editing import edit
@@ -55,4 +54,4 @@ def run(args: argparse.Namespace) -> Answer:
 def _text(given: str | None, file: str | None) -> str | None:
     if file is None:
         return given
-    return as_utf8(sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes()).decode()
+    return as_utf8(read_argument(file)).decode()

@@ -5,11 +5,11 @@ Example: wakeline query "MATCH (a:Symbol)-[:CALLS]->(b:Symbol {name: 'save'}) RE
 
 import argparse
 import json
-import sys
 from typing import Any
 
 from ...errors import WakelineError
 from ...projections.cypher.database import ROWS_MAX, Limits
+from ...workspace.inputs import read_argument
 from ...workspace.text import as_utf8
 from ..answer import Answer
 from ..arguments import add_at, count
@@ -36,6 +36,8 @@ def parameter(typed: str) -> tuple[str, Any]:
         return name.removeprefix("$"), json.loads(value, parse_constant=str)
     except json.JSONDecodeError:
         return name.removeprefix("$"), value
+    except RecursionError:
+        raise argparse.ArgumentTypeError(f"{name} is nested too deeply") from None
 
 
 def run(args: argparse.Namespace) -> Answer:
@@ -43,7 +45,7 @@ def run(args: argparse.Namespace) -> Answer:
         raise WakelineError("give either a query or --schema")
     if args.schema:
         return cypher.schema()
-    text = as_utf8(sys.stdin.buffer.read()).decode() if args.text == "-" else args.text
+    text = as_utf8(read_argument("-")).decode() if args.text == "-" else args.text
     parameters, limits = dict(args.param), Limits(args.timeout, args.memory, min(args.limit or ROWS_MAX, ROWS_MAX))
     cypher.checked(text, parameters, args.search, limits)
     return answer(args, lambda session: cypher.query(session, text, parameters, args.search, args.seeds, limits))

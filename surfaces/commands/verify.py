@@ -7,10 +7,9 @@ Example: wakeline verify --base origin/main --sarif > wakeline.sarif
 
 import argparse
 import json
-import sys
-from pathlib import Path
 
 from ...errors import WakelineError
+from ...workspace.inputs import read_argument
 from ..answer import Answer
 from ..contracts.report import as_answer, as_markdown, as_sarif
 from ..contracts.verify import accept, findings
@@ -31,7 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> Answer:
     if (args.accept is None) != (args.why is None):
         raise WakelineError("--accept and --why go together")
-    patch = args.patch and (sys.stdin.buffer.read() if args.patch == "-" else Path(args.patch).read_bytes())
+    patch = args.patch and read_argument(args.patch)
     with Session.of(args) as session:
         verdict = session.ask(lambda _: findings(session, args.base, patch, run_checks=True, ask_model=True))
         if args.accept is not None:

@@ -34,6 +34,7 @@ from .symbols import crossing, is_alone
 
 CLAIM_MINUTES = 30
 CLAIM_MINUTES_MAX = 7 * 24 * 60
+REASON_CHARACTERS_MAX = 10_000
 
 
 @crossing
@@ -47,6 +48,10 @@ def claim(
 ) -> Answer:
     if not 0 < minutes <= CLAIM_MINUTES_MAX:
         raise WakelineError(f"a claim lasts for more than 0 minutes, and at most {CLAIM_MINUTES_MAX}")
+    if len(targets) > keys.KEYS_MAX:
+        raise WakelineError(f"a claim has at most {keys.KEYS_MAX} targets; name their folders")
+    if len(reason) > REASON_CHARACTERS_MAX:
+        raise WakelineError(f"a claim's reason has at most {REASON_CHARACTERS_MAX} characters")
     core = keys.bounded(key for target in targets for key in _keys_of(session, target))
     stake = Stake(core, zone_of(session.graph, core, depth), core if depth else ())
     if depth and not is_alone(session):
