@@ -1,5 +1,6 @@
 """Failures that a user can act on. Each becomes a message and an exit status, never a traceback."""
 
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -24,3 +25,12 @@ class Ambiguous(WakelineError):
     """Several things have that name. The candidates are those things."""
 
     exit_code = 4
+
+
+def reason_of(error: Exception) -> str:
+    """What to tell a user of any failure, foreseen or not."""
+    if isinstance(error, WakelineError | OSError):
+        return str(error)
+    if isinstance(error, UnicodeEncodeError) and (encoding := sys.getfilesystemencoding()) != "utf-8":
+        return f"this locale's {encoding} cannot spell {error.object[:100]!r}; set PYTHONUTF8=1"
+    return f"internal error: {error!r}; WAKELINE_DEBUG=1 shows where"

@@ -1,24 +1,23 @@
 """The manual is kept true by running it."""
 
-import importlib
 import re
 import shlex
 from pathlib import Path
 
 import pytest
 
-from wakeline import cli
+from wakeline.surfaces import command_line, command_table
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-COMMANDS = [name for group in cli.COMMANDS.values() for name in group]
+COMMANDS = [name for group in command_table.COMMANDS.values() for name in group]
 
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_a_command_has_an_example_that_parses_and_a_place_in_the_manual(name):
-    help_text = importlib.import_module(f"wakeline.surfaces.commands.{name.replace(' ', '_')}").__doc__
+    help_text = command_line.module_of(name).__doc__
     example = re.search(rf"Examples?:\s+wakeline ({name}\b(?:\"[^\"]*\"|[^<>|\n])*)", help_text)
-    assert cli._parse(shlex.split(example[1])).run
+    assert command_line.parse(shlex.split(example[1])).run
     assert any(re.search(rf"(wakeline |`){name}\b", page.read_text()) for page in PAGES)
 
 

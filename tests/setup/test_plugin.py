@@ -6,7 +6,7 @@ import shlex
 import tomllib
 from pathlib import Path
 
-from wakeline import cli
+from wakeline.surfaces import command_line
 from wakeline.surfaces.mcp.tools import TOOLS
 from wakeline.surfaces.setup.instructions import INSTRUCTIONS
 from wakeline.surfaces.setup.plan import PROGRAM
@@ -30,5 +30,5 @@ def test_its_version_is_the_packages():
 def test_every_command_and_tool_that_agents_are_taught_exists():
     taught = INSTRUCTIONS + "".join(path.read_text() for path in PLUGIN.glob("skills/*/SKILL.md"))
     commands = re.findall(r"`wakeline ([^`]+)`", taught)
-    assert commands and all(cli._parse(command.split()).run for command in commands)
+    assert commands and all(command_line.parse(command.split()).run for command in commands)
     assert set(re.findall(r"`(\w+)`", taught)) - {"wakeline", "name", "impact"} <= TOOLS.keys()
