@@ -4,7 +4,7 @@ import errno
 import fcntl
 import os
 import threading
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from weakref import WeakValueDictionary, finalize
@@ -36,7 +36,8 @@ _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _NO_PERMISSION = (errno.EACCES, errno.EPERM, errno.EROFS)
 
 _opened: "WeakValueDictionary[tuple[int, int], Database]" = WeakValueDictionary()
-_opening = threading.Lock()
+_closers: dict[tuple[int, int], Callable[[], None]] = {}
+_opening = threading.RLock()  # The garbage collector may close one log while this thread opens another.
 
 
 class StorageError(WakelineError):
@@ -85,6 +86,8 @@ class Database:
             fcntl.flock(descriptor, fcntl.LOCK_SH)
         with explained(self.folder):
             self._env, self.writable = environment(folder)
+            # Otherwise any ended transaction that is still referred to, as by a traceback, would keep it open.
+            finalize(self, _close, self._env).atexit = False
             self._check_length()
             # The slot of a killed reader pins old pages, and the file would grow for ever.
             self._env.reader_check()
@@ -103,10 +106,15 @@ class Database:
         except OSError as error:
             raise StorageError(f"cannot make the log in {folder}: {error.strerror}") from error
         status = folder.stat()
+        key = status.st_dev, status.st_ino
         with _opening:
-            database = _opened.get((status.st_dev, status.st_ino))
+            database = _opened.get(key)
             if database is None:
-                database = _opened[status.st_dev, status.st_ino] = Database(folder.absolute())
+                # Its last user may have let go in another thread, which has yet to close it.
+                if close := _closers.pop(key, None):
+                    close()
+                database = _opened[key] = Database(folder.absolute())
+                _closers[key] = database._env.close
         if new:
             sync_folders(folder, folder.parent)
         return database
@@ -168,6 +176,11 @@ class Database:
         raise self.damaged(f"its file is {missing} bytes too short")
 
 
+def _close(env: lmdb.Environment) -> None:
+    with _opening:
+        env.close()
+
+
 def require_content(folder: Path) -> None:
     """LMDB would take an empty file for a new log, and write to it."""
     if not (folder / DATA_FILE).stat().st_size:
@@ -189,7 +202,8 @@ def explained(folder: Path) -> Generator[None]:
                 f"cannot write the log in {folder}: the disk is full or failing ({error.reason}); "
                 "what was recorded before is kept"
             ) from error
-        raise StorageError(f"cannot use the log in {folder}: {error.reason}") from error
+        # The binding's own errors have code 0, whose reason reads "Successful return".
+        raise StorageError(f"cannot use the log in {folder}: {error.reason if error.code else error}") from error
 
 
 def environment(folder: Path) -> tuple[lmdb.Environment, bool]:
