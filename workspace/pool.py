@@ -41,12 +41,16 @@ class Failure(msgspec.Struct, frozen=True):
     reason: str
 
 
+def free_cores(busy: int = 0) -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return max((cores or 1) - busy, 1)
+
+
 class Pool:
     """Workers start when first needed, and keep their modules' state until the pool closes. One `map` at a time."""
 
-    def __init__(self, size: int | None = None, megabytes: int = WORKER_MEGABYTES, busy_cores: int = 0) -> None:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        self.size = size or min(max((cores or 1) - busy_cores, 1), MAX_SIZE)
+    def __init__(self, size: int | None = None, megabytes: int = WORKER_MEGABYTES) -> None:
+        self.size = size or min(free_cores(), MAX_SIZE)
         self._megabytes = megabytes
         self._workers: list[_Worker] = []
         self._mapping = False
@@ -111,7 +115,13 @@ class Pool:
                 batch.spent_seconds += seconds
                 yield job, result
             return
+        is_ours = worker.was_killed
         status = self._retire(worker)
+        # A person, or a kernel that is short of memory, says nothing about the job. Twice would.
+        if status == -signal.SIGKILL and not is_ours and worker.jobs[0] not in batch.spared:
+            batch.spared.append(worker.jobs[0])
+            batch.returned += worker.jobs
+            return
         if not worker.has_answered:
             raise WakelineError(f"a worker process could not start ({_ending(status)}); WAKELINE_DEBUG=1 shows why")
         # One that died between two maps has not begun any of these jobs.
@@ -133,6 +143,8 @@ class _Batch(Generic[Job]):
         self.opening = protocol.framed(("use", function, seconds))
         self.seconds = seconds
         self.returned: deque[Job] = deque()
+        self.spared: list[Job] = []
+        """Those that have lost a worker to SIGKILL once."""
         self.done = 0
         self.spent_seconds = 0.0
         self._fresh = iter(jobs)
@@ -154,6 +166,7 @@ class _Worker:
         self.unsent = bytearray()
         self.is_opening = False
         self.has_answered = False
+        self.was_killed = False
         self._opening: bytes | None = None
         self._received = bytearray()
         far_requests, self.requests = _pipe()
@@ -210,6 +223,7 @@ class _Worker:
             self.is_opening = False
 
     def kill(self) -> None:
+        self.was_killed = True
         self._process.kill()
 
     def stop(self) -> int:

@@ -15,7 +15,7 @@ import sys
 import time
 from contextlib import suppress
 
-from ...errors import WakelineError
+from ...errors import WakelineError, reason_of
 from ...workspace.deadline import Parent, last_message
 from ..gate.hosts import BEFORE_TOOL, HOSTS, HookCall
 
@@ -42,6 +42,8 @@ def run(args: argparse.Namespace) -> None:
         host_process = os.getppid()
         message, failure = last_message(lambda parent: _answer(call, args.store, host_process, parent), args.deadline)
         reply = json.loads(message) if message else _failed(call, f"it {failure}")
+        if failure and (message or call.phase != BEFORE_TOOL):
+            print(f"wakeline: the hook {failure}, so the log may lack this event", file=sys.stderr)
     if reply:
         print(reply)
 
@@ -70,7 +72,7 @@ def _answer(call: HookCall, store: str | None, host_process: int, parent: Parent
         reply(call.denying(text) if denials else call.passing(text))
         hook.index_changes()
     except Exception as error:
-        cause = str(error) if isinstance(error, WakelineError | OSError) else f"internal error: {error!r}"
+        cause = reason_of(error)
         print(f"wakeline: {printable(cause)}", file=sys.stderr, flush=True)
         if os.environ.get("WAKELINE_DEBUG"):
             sys.excepthook(type(error), error, error.__traceback__)

@@ -18,6 +18,8 @@ def perform(job):
             ctypes.string_at(0)
         case "exit":
             sys.exit(3)
+        case "kill":
+            os.kill(os.getpid(), signal.SIGKILL)
         case "stall":
             time.sleep(600)
         case "hoard":
@@ -41,6 +43,13 @@ def count_calls(job):
 
 def touch(path):
     Path(path).touch()
+
+
+def be_killed_once(path):
+    if not Path(path).exists():
+        touch(path)
+        os.kill(os.getpid(), signal.SIGKILL)
+    return "done"
 
 
 def spin_in_c(pid_file):

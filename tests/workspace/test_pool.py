@@ -41,6 +41,7 @@ def worker_pids(pool):
     [
         ("segfault", "crashed (segmentation fault"),
         ("exit", "crashed (exit status 3)"),
+        ("kill", "crashed (killed)"),
         ("stall", "stalled for 1 s"),
         pytest.param("hoard", "needs more than 512 MB", marks=on_linux),
         ("raise", "ValueError: bad job"),
@@ -120,6 +121,11 @@ def test_a_worker_killed_while_idle_costs_no_job():
         psutil.Process(pid).kill()
         wait_until(lambda: has_ended(pid))
         assert dict(pool.map(jobs.perform, [1, 2])) == {1: 2, 2: 4}
+
+
+def test_a_job_whose_worker_is_killed_from_outside_is_tried_again(tmp_path):
+    with Pool(1) as pool:
+        assert [result for _, result in pool.map(jobs.be_killed_once, [tmp_path / "a", tmp_path / "b"])] == ["done"] * 2
 
 
 def test_workers_ignore_ctrl_c_and_stay_off_our_output(capfd):
