@@ -57,21 +57,24 @@ def save(root: Path, files: dict[str, list[bytes]]) -> None:
         (root / path).write_bytes(b"\n".join(lines))
 
 
-def fill(session: Session, files: dict[str, list[bytes]], events: int) -> list[tuple[str, int]]:
-    """The lines that were edited."""
+def fill(
+    session: Session, files: dict[str, list[bytes]], events: int, more: Callable[[str], list] = lambda _: []
+) -> list[tuple[str, int]]:
+    """The lines that were edited. `more` gives further entries for a session."""
     chance, log, checkout, edited = random.Random(0), session.log, session.checkout, []
     edits, place = claims.edit_stream(checkout.id), (checkout.repository, checkout.id)
+    first = log.stream_version(edits)
     while log.head < events:
-        agent, blobs = f"session-{len(edited) // TURNS}", [said := pack_redacted("Change one line")]
+        agent, blobs = f"session-{first + len(edited) // TURNS}", [said := pack_redacted("Change one line")]
         steps = sessions.session_stream(agent)
         entries = [(agents.description_stream(agent), agents.AgentDescribed("user", "machine", "claude", "model"))]
         for _ in range(TURNS):
-            lines, call = files[path := chance.choice(list(files))], f"call-{len(edited)}"
+            lines, call = files[path := chance.choice(list(files))], f"call-{first + len(edited)}"
             line = chance.choice(
                 [at for at, text in enumerate(lines) if text.strip().startswith((b"def ", b"#"))] or [0]
             )
             before = digest(b"\n".join(lines))
-            lines[line] = lines[line].partition(b"  # ~")[0] + b"  # ~%d" % len(edited)
+            lines[line] = lines[line].partition(b"  # ~")[0] + b"  # ~%d" % (first + len(edited))
             blobs.append(after := pack(b"\n".join(lines)))
             edited.append((path, line + 1))
             made = claims.EditMade(*place, call, (claims.EditedFile(path, before, after.hash, ("",)),), author=agent)
@@ -89,7 +92,7 @@ def fill(session: Session, files: dict[str, list[bytes]], events: int) -> list[t
                 (agents.agent_stream(agent), agents.AgentSeen(agents.IDLE, checkout.id)),
             ]
         log.blobs.put(blobs)
-        log.append(entries, actor=agent)
+        log.append(entries + more(agent), actor=agent)
     save(checkout.root, files)
     return edited
 

@@ -38,6 +38,9 @@ class Extracted:
     def sites(self, path: str) -> list[Site]:
         return self.paths[path].facts.sites
 
+    def data(self, path: str) -> object:
+        return self.paths[path].facts.data
+
     def providers(self, key: str) -> list[str]:
         return self._providers.get(key, [])
 

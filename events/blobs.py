@@ -17,6 +17,7 @@ NAME_BYTES_MAX = 100
 # These bound a write transaction, because an agent's edit waits behind it.
 BATCH_BYTES = 1 << 20
 BATCH_ROWS = 400
+_PLAUSIBLE_BYTES = 1 << 28
 
 
 class Packed(NamedTuple):
@@ -56,7 +57,12 @@ def unpack(compressed: bytes, hash: bytes) -> bytes | None:
 
     try:
         data = _decompressor(get_ident()).decompress(compressed)
-    except (zstandard.ZstdError, MemoryError):  # A damaged frame can claim any size.
+    except zstandard.ZstdError:
+        return None
+    except MemoryError:
+        # A damaged frame can claim any size, but a sound one is no less sound for a lack of memory.
+        if zstandard.frame_content_size(compressed) <= _PLAUSIBLE_BYTES:
+            raise
         return None
     return data if digest(data) == hash else None
 

@@ -152,6 +152,15 @@ class _Stored(_Outline, array_like=True, gc=False):
     broken: bool
 
 
+class _Data(msgspec.Struct, array_like=True, gc=False):
+    provides: msgspec.Raw
+    definitions: msgspec.Raw
+    expressions: msgspec.Raw
+    sites: msgspec.Raw
+    routes: msgspec.Raw
+    data: Any
+
+
 class Unreadable(Exception):
     """The file yields no facts. The message is the reason that the user sees."""
 
@@ -162,6 +171,11 @@ decode_offers = msgspec.msgpack.Decoder(Offers).decode
 decode_sites = msgspec.msgpack.Decoder(list[Site]).decode
 _decode_outline = msgspec.msgpack.Decoder(_Outline).decode
 _decode_stored = msgspec.msgpack.Decoder(_Stored).decode
+_decode_data = msgspec.msgpack.Decoder(_Data).decode
+
+
+def decode_data(encoded: bytes) -> Any:
+    return _decode_data(encoded).data
 
 
 def decode_outline(data: bytes) -> Facts:

@@ -65,7 +65,9 @@ class Session:
         """What every answer from that graph must say."""
         self.parsed = 0
         """How many files the last `refresh` parsed."""
-        self.while_first_resolving: Callable[[], AbstractContextManager[int]] = lambda: nullcontext(0)
+        self.while_first_resolving: Callable[[], AbstractContextManager[Callable[[], int]]] = lambda: nullcontext(
+            lambda: 0
+        )
         """Entered while a checkout's first graph is resolved, for work that needs only facts. It gives its cores."""
         self._surveyor = surveyor_of(self.store, self.tree, self.checkout)
         self._resources = ExitStack()
@@ -130,7 +132,7 @@ class Session:
             self._index(None)
         elif stale := stale_paths(self._surveyor.survey(only), self.view.logged_files()[1], only):
             self._index(stale if len(stale) <= LISTED_PATHS_MAX else None)
-        with self.while_first_resolving() if is_first else nullcontext(0) as busy_cores:
+        with self.while_first_resolving() if is_first else nullcontext(lambda: 0) as busy_cores:
             self.graph = self.view.current(self.progress, busy_cores)
         self.progress.clear()
         return self.graph

@@ -5,6 +5,7 @@ import stat
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -15,14 +16,14 @@ from .settings import Settings
 from .source import UNREADABLE, read_source
 from .tree import WorkingTree
 
-__all__ = ["Surveyor", "read_source"]
-
-# Raise it when the cache's layout or the verdicts of `read_source` change.
+# Raise it when the cache's layout or the verdicts of `read_source` change, or when fewer files are wanted.
 _CACHE_VERSION = 1
 _SECOND_NS = 10**9
 _FINE_TICK_NS = _SECOND_NS // 10
 _COARSE_TICK_NS = 3 * _SECOND_NS
 _UNTRUSTED = -1  # Python's hash is never -1.
+_stamped = attrgetter("st_size", "st_mtime_ns", "st_ctime_ns", "st_ino")
+"""The change time is in it because tools put back the modification time, and nothing can put back that."""
 
 
 class _Cache(msgspec.Struct, array_like=True):
@@ -56,15 +57,15 @@ class Surveyor:
         listing = self.tree.start_listing()
         # The known files are checked while git is looking for new ones.
         cache = self._current_cache()
-        unchanged = self._unchanged(cache)
-        paths = list(filter(self._wanted, listing()))
-        if doubtful := [path for path in paths if path not in unchanged and path not in cache.excluded]:
-            unchanged |= self._examine(cache, doubtful)
-            paths = [_storable(path) for path in paths]
-        verdicts = {path: unchanged[path] for path in paths if path in unchanged}
+        verdicts = self._unchanged(cache)
+        listed = set(listing())
+        for path in verdicts.keys() - listed:
+            del verdicts[path]
+        if doubtful := sorted(filter(self._wanted, listed.difference(verdicts, cache.excluded))):
+            verdicts |= self._examine(cache, doubtful)
         if len(verdicts) != len(cache.entries):
             cache.entries = {path: entry for path, entry in cache.entries.items() if path in verdicts}
-            cache.excluded &= set(paths)
+            cache.excluded &= set(map(_storable, listed))
             self._unsaved = True
         self._save(cache)
         return verdicts
@@ -77,13 +78,15 @@ class Surveyor:
         return self._examine(cache, sorted(paths))
 
     def _unchanged(self, cache: _Cache) -> dict[str, bytes | str]:
-        verdicts = {}
+        """Every query runs this loop over every file, so it spares the kernel the path to the root."""
+        verdicts, root = {}, os.open(self._prefix, os.O_RDONLY)
         for path, (stamp, verdict) in cache.entries.items():
             try:
-                if _stamp(os.lstat(self._prefix + path)) == stamp:
+                if hash(_stamped(os.lstat(path, dir_fd=root))) == stamp:
                     verdicts[path] = verdict
             except OSError:
                 continue
+        os.close(root)
         return verdicts
 
     def _examine(self, cache: _Cache, paths: list[str]) -> dict[str, bytes | str]:
@@ -121,7 +124,7 @@ class Surveyor:
         verdict = source if isinstance(source, str) else hashlib.sha256(source).digest()
         # Until the file system's clock has ticked, a second edit could leave the stamp as it is.
         tick_ns = _FINE_TICK_NS if status.st_ctime_ns % _SECOND_NS else _COARSE_TICK_NS
-        return _stamp(status) if status.st_ctime_ns + tick_ns < now_ns else _UNTRUSTED, verdict
+        return hash(_stamped(status)) if status.st_ctime_ns + tick_ns < now_ns else _UNTRUSTED, verdict
 
     def _current_cache(self) -> _Cache:
         self._cache = self._cache or read_checked(self._cache_file, _Cache, _CACHE_VERSION)
@@ -135,11 +138,6 @@ class Surveyor:
             with suppress(OSError):
                 write_checked(self._cache_file, cache, _CACHE_VERSION)
             self._unsaved = False
-
-
-def _stamp(status: os.stat_result) -> int:
-    """The change time is in it because tools put back the modification time, and nothing can put back that."""
-    return hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino))
 
 
 def _storable(path: str) -> str:

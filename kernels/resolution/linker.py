@@ -47,7 +47,7 @@ class Linker:
             raise ValueError(f"{path} is in no known language")
         self._project.memo.begin_file()
         file = _FileLinker(self._sources.unit(path), self._resolver(language))
-        return Linked(file.symbols, file.links(self._sources.sites(path)), self._project.memo.reads)
+        return Linked(file.symbols, file.links(self._sources.sites(path)), self._project.memo.keys_read())
 
     def _resolver(self, language: Language) -> Resolver:
         if language.family not in self._resolvers:

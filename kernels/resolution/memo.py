@@ -7,6 +7,7 @@ began. Such an answer is *tainted*, and is kept only until the end of the file.
 
 from collections.abc import Callable
 from functools import wraps
+from sys import getsizeof
 from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 
 DEPTH_MAX = 48
@@ -14,6 +15,8 @@ DEPTH_MAX = 48
 
 _CYCLE, _TOO_DEEP = 1, 2
 _ENTRY_BYTES = 400
+_LOOSE_READS_MAX = 40
+"""More are bundled, or each answer that rests on a C file's includes would copy thousands."""
 
 _Entry = tuple[Any, tuple[int, ...], int, int]
 """(answer, keys read, height, taint)."""
@@ -22,7 +25,7 @@ _Entry = tuple[Any, tuple[int, ...], int, int]
 class Memo:
     def __init__(self) -> None:
         self.reads: set[int] = set()
-        """The keys read for the current question."""
+        """The keys read for the current question. A negative one stands for a bundle of others."""
         self.values: dict[int, Any] = {}
         """The expressions evaluated for the current question."""
         self.size_bytes = 0
@@ -32,9 +35,18 @@ class Memo:
         self._open: dict[object, int] = {}
         self._shared: dict[object, _Entry] = {}
         self._tainted: dict[object, _Entry] = {}
+        self._bundles: list[tuple[int, ...]] = []
 
     def begin_file(self) -> None:
         self.reads, self.values, self._tainted, self._open = set(), {}, {}, {}
+
+    def keys_read(self) -> set[int]:
+        """Since `begin_file`."""
+        keys, fresh = set[int](), self.reads
+        while fresh:
+            keys |= fresh
+            fresh = set[int]().union(*[self._bundles[~key] for key in fresh if key < 0]) - keys
+        return {key for key in keys if key >= 0}
 
     def answer(self, key: tuple[Any, ...]) -> Any:
         """`key` is a function and its arguments. A question that waits on itself gets None."""
@@ -62,10 +74,15 @@ class Memo:
         self._open[key] = depth
         answer = key[0](*key[1:])
         del self._open[key]
-        entry = (answer, tuple(self.reads), self._height + 1, self._taint)
+        reads = tuple(self.reads)
+        if len(reads) > _LOOSE_READS_MAX:
+            self.size_bytes += 8 * len(reads)
+            self._bundles.append(reads)
+            reads = (-len(self._bundles),)
+        entry = (answer, reads, self._height + 1, self._taint)
         if not self._taint:
             self._shared[key] = entry
-            self.size_bytes += _ENTRY_BYTES + 8 * len(self.reads)
+            self.size_bytes += _ENTRY_BYTES + 8 * len(reads) + (getsizeof(answer) if type(answer) is dict else 0)
         else:
             self._tainted[(key, depth) if self._taint & _TOO_DEEP else key] = entry
         self.reads, self.values, self._height, self._taint = outer

@@ -21,6 +21,8 @@ class Sources(Protocol):
 
     def sites(self, path: str) -> Sequence[Site]: ...
 
+    def data(self, path: str) -> Any: ...
+
     def providers(self, key: str) -> Sequence[str]:
         """The files that have a shared key, in order of path."""
         ...
@@ -41,7 +43,7 @@ class Project:
     def data(self, path: str) -> Any:
         """The `data` of a file's facts. Call this too before using the fields of another file's `module`."""
         self.memo.reads.add(data_key(path))
-        return self._sources.unit(path).facts.data if path in self._sources.paths else None
+        return self._sources.data(path) if path in self._sources.paths else None
 
     def has_folder(self, folder: str) -> bool:
         """Whether any file with facts lies under it, at any depth. The root is the empty string."""

@@ -6,6 +6,7 @@ looked for the package in vain. They are kept as one overlay, with the table of 
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -17,6 +18,7 @@ from ...kernels.resolution.project import changed_in_file, changed_in_folders
 from ...kernels.resolution.units import Unit, data_key
 from ..graph.graph import Graph
 from ..graph.linking import Linking, Units
+from ..graph.offers import Offers
 from ..graph.segment import DamagedView, Record, Segment, build
 from .neighbours import Neighbours, Repository
 
@@ -84,7 +86,7 @@ class _Linking(Linking):
     def __init__(
         self, units: Units, own: Graph, added: dict[str, IndexedFile], mounting: Mounting, graphs: dict[str, Graph]
     ) -> None:
-        super().__init__(units, own, dict(added), {})
+        super().__init__(units, own, dict(added), Offers())
         self._mounting = mounting
         self._roots = {root_of(key): graph for key, graph in graphs.items()}
         self._manifests: dict[str, Unit] = {}
@@ -101,6 +103,9 @@ class _Linking(Linking):
         if path not in self._manifests:
             self._manifests[path] = self._redirected(super().unit(path))
         return self._manifests[path]
+
+    def data(self, path: str) -> Any:
+        return self.unit(path).facts.data
 
     def earlier(self, path: str, facts: bytes) -> Unit:
         if facts == _NAMESPACE.facts:

@@ -16,6 +16,7 @@ from ...kernels.resolution.values import External, Module, Nominal, Super, membe
 from ..graph.graph import Node
 from ..graph.hierarchy import implementations
 from ..graph.linking import Linking, Units
+from ..graph.offers import Offers
 from .change import Change, Site
 from .code import Code
 from .findings import Finding
@@ -245,7 +246,7 @@ class _Losses:
 
     @cached_property
     def _linking(self) -> Linking:
-        return Linking(Units(self._change.log), self._change.new.graph, {}, {})
+        return Linking(Units(self._change.log), self._change.new.graph, {}, Offers())
 
     def _resolver_of(self, language: str) -> Resolver:
         return all_languages()[language].part("resolve").Rules(Project(self._linking))

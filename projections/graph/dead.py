@@ -39,6 +39,9 @@ def dead_code(graph: Graph, texts: Texts) -> list[Finding]:
     doubted = liveness.spread(
         set(live), (each for number in doubts if doubts[number] for each in liveness.with_interface(number))
     )
+    # Whatever may use a doubted type may use any member of it.
+    while members := [n for n in candidates if n not in doubted and parents[n] in doubted and parents[n] not in live]:
+        liveness.spread(doubted, members)
     found = []
     for number, doubt in doubts.items():
         node = nodes[number]

@@ -6,6 +6,7 @@ from array import array
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -20,10 +21,11 @@ from ...kernels.resolution.linker import Linked, Linker, symbols_of
 from ...kernels.resolution.project import shared_keys
 from ...kernels.resolution.units import Unit
 from .graph import ROUTES_KEY, Graph, name_key, offer_key, target_key, unresolved_key
+from .offers import Offers
 from .segment import DamagedView, Record, Segment, compressed
 
 FACT_BYTES_MAX = 36_000_000
-"""Loaded facts take about six times this. Past it, a process forgets them all and loads what it needs again."""
+"""Loaded, they take six to twelve times this. Past it, a process forgets them all and loads what it needs again."""
 MEMO_BYTES_MAX = 100_000_000
 SYNTAX_ERROR = "has a syntax error, so its facts may be partial"
 
@@ -34,8 +36,7 @@ class Plan(msgspec.Struct):
     log_folder: bytes
     segments: list[bytes]
     changes: Changes
-    offers: dict[str, list[str]]
-    """For each shared key, the changed files that have it."""
+    offers: Offers
 
 
 class Units:
@@ -46,12 +47,21 @@ class Units:
         self._loaded_bytes = 0
         self._loaded: dict[tuple[str, bytes | None], tuple[Unit, bytes]] = {}
         self._offered: dict[tuple[str, bytes | None], tuple[Unit, bytes]] = {}
+        self._data: dict[str, tuple[bytes | None, Any]] = {}
 
     def unit(self, path: str, file: IndexedFile) -> Unit:
         return self._with_sites(path, file)[0]
 
     def sites(self, path: str, file: IndexedFile) -> list[Site]:
         return facts.decode_sites(self._with_sites(path, file)[1])
+
+    def data(self, path: str, file: IndexedFile) -> Any:
+        """A C file includes hundreds of headers, and of most it needs only what they include in turn."""
+        if known := self._loaded.get((path, file.facts)) or self._offered.get((path, file.facts)):
+            return known[0].facts.data
+        if path not in self._data or self._data[path][0] != file.facts:
+            self._data[path] = file.facts, facts.decode_data(self._stored(path, file))
+        return self._data[path][1]
 
     def offer(self, path: str, file: IndexedFile, found: Facts) -> None:
         """Facts that are not in the log, such as those of a proposed edit."""
@@ -67,19 +77,23 @@ class Units:
         key = (path, file.facts)
         if known := self._loaded.get(key) or self._offered.get(key):
             return known
-        data = self._log.blobs.get(file.facts) if file.facts else None
-        if data is None:
-            raise DamagedView(f"the facts of {path} have left the log")
+        data = self._stored(path, file)
         found, sites = facts.decode_apart(data)
         self._loaded[key] = Unit(path, found), sites
         self._loaded_bytes += len(data)
         return self._loaded[key]
 
+    def _stored(self, path: str, file: IndexedFile) -> bytes:
+        data = self._log.blobs.get(file.facts) if file.facts else None
+        if data is None:
+            raise DamagedView(f"the facts of {path} have left the log")
+        return data
+
 
 class Linking:
     """The `Sources` of the resolver, over a graph with changes on top."""
 
-    def __init__(self, units: Units, graph: Graph, changes: Changes, offers: dict[str, list[str]]) -> None:
+    def __init__(self, units: Units, graph: Graph, changes: Changes, offers: Offers) -> None:
         self._units = units
         self._graph = graph
         self._changes = changes
@@ -95,15 +109,18 @@ class Linking:
     def sites(self, path: str) -> list[Site]:
         return self._units.sites(path, self.paths[path])
 
+    def data(self, path: str) -> Any:
+        return self._units.data(path, self.paths[path])
+
     def providers(self, key: str) -> Sequence[str]:
         if key not in self._providers:
             kept = [path for path in self._graph.providers(key) if path not in self._changes]
-            self._providers[key] = sorted(kept + self._offers.get(key, []))
+            self._providers[key] = sorted(kept + self._offers.providers(key))
         return self._providers[key]
 
     def record(self, path: str) -> Record:
         if self._units.forget_if_full() or self._linker.size_bytes > MEMO_BYTES_MAX:
-            self._linker = Linker(self)
+            self._linker, self._providers = Linker(self), {}
             gc.collect()
         try:
             return self._record(path, self._linker.link(path), SYNTAX_ERROR if self.unit(path).facts.broken else "")
@@ -133,24 +150,16 @@ class Linking:
         return Record(self.paths[path], parts, array("I", keys).tobytes(), len(linked.symbols) - 1, problem)
 
 
-def offers_of(log: Log, changes: Changes) -> dict[str, list[str]]:
-    offers: dict[str, list[str]] = {}
-    for path, file in changes.items():
-        language = language_of(path)
-        if file and file.facts and language:
-            data = log.blobs.get(file.facts) if language.has_provides else None
-            for key in shared_keys(path, facts.decode_offers(data).provides if data else [], language):
-                offers.setdefault(key, []).append(path)
-    return offers
-
-
 def record_in_worker(job: tuple[Path, str]) -> Record | WakelineError | DamagedView:
     """A fault of the store is handed back, for it is no fault of this one file."""
     plan_file, path = job
     try:
         return _linking_in_worker(plan_file).record(path)
-    except (WakelineError, DamagedView) as error:
+    except DamagedView as error:
         return error
+    except WakelineError as error:
+        # A subclass with arguments of its own could not be unpickled.
+        return WakelineError(str(error))
 
 
 @lru_cache(1)

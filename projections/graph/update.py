@@ -1,5 +1,6 @@
 """Works out which files a change can affect, and resolves those again."""
 
+from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 from threading import Thread
@@ -14,9 +15,10 @@ from ...kernels.languages import language_of
 from ...kernels.progress import Progress
 from ...kernels.resolution.project import changed_in_file, changed_in_folders
 from ...kernels.resolution.units import Unit
-from ...workspace.pool import Failure, Pool
+from ...workspace.pool import Failure, Pool, free_cores
 from .graph import Graph
-from .linking import Linking, Plan, Units, offers_of, record_in_worker
+from .linking import Linking, Plan, Units, record_in_worker
+from .offers import Offers
 from .segment import Record
 
 POOLED_FILES_MIN = 150
@@ -24,7 +26,11 @@ POOLED_FILES_MIN = 150
 REBUILT_SHARE = 0.3
 """When more of the files than this have changed, comparing each with its old self is wasted."""
 SECONDS_PER_FILE = 120
-_NUMPY_FILES_MIN = 1000
+WORKERS_MAX = 4
+"""Each loads the same widely used files, and holds up to about 500 MB."""
+_WORKER_MEGABYTES = 1500
+"""A worker's caches are emptied only between files, so one file may take it well past their bounds."""
+_FILES_WORTH_A_WORKER = 1000
 
 
 class Updater:
@@ -34,7 +40,7 @@ class Updater:
         self._units = Units(log)
 
     def records(
-        self, graph: Graph, files: dict[str, IndexedFile], progress: Progress, busy_cores: int = 0
+        self, graph: Graph, files: dict[str, IndexedFile], progress: Progress, busy_cores: Callable[[], int] = lambda: 0
     ) -> tuple[dict[str, Record], bool]:
         """The records that turn `graph` into the graph of `files`, and whether they stand without it."""
         old = graph.files
@@ -45,16 +51,22 @@ class Updater:
         is_whole = len(changes) > max(POOLED_FILES_MIN, REBUILT_SHARE * len(files)) or not old
         if is_whole:
             graph, changes = Graph(), dict(files)
-        with Pool(busy_cores=busy_cores) as pool:
+        with Pool(_workers(busy_cores), _WORKER_MEGABYTES) as pool:
+
+            def growing(step: str, done: int, total: int) -> None:
+                if total - done > _FILES_WORTH_A_WORKER:
+                    pool.size = _workers(busy_cores)
+                progress(step, done, total)
+
             if len(changes) >= POOLED_FILES_MIN:
                 pool.warm()
-            return self._records(graph, files, changes, pool, progress), is_whole
+            return self._records(graph, files, changes, pool, growing), is_whole
 
     def _records(
         self, graph: Graph, files: dict[str, IndexedFile], changes: Changes, pool: Pool, progress: Progress
     ) -> dict[str, Record]:
         changes = {path: self._usable(path, file) for path, file in changes.items()}
-        offers = offers_of(self._log, changes)
+        offers = Offers.stored(self._log, changes)
         linking = Linking(self._units, graph, changes, offers)
         affected = sorted(linking.paths.keys() & (changes.keys() | self._readers(graph, changes, linking)))
         records = {
@@ -104,6 +116,10 @@ class Updater:
         return self._units.unit(path, file) if file and file.facts else None
 
 
+def _workers(busy_cores: Callable[[], int]) -> int:
+    return min(free_cores(busy_cores()), WORKERS_MAX)
+
+
 def _problem(usable: IndexedFile | None, logged: IndexedFile | None) -> str:
     return "" if usable == logged else "has no facts that this version can read"
 
@@ -121,7 +137,7 @@ def _in_pool(pool: Pool, plan: Plan, paths: list[str], linking: Linking, progres
                 raise result
             records[path] = linking.unresolved_record(path, result.reason) if isinstance(result, Failure) else result
             progress("resolving", len(records), len(paths))
-            if len(records) == len(paths) * 9 // 10 > _NUMPY_FILES_MIN:
+            if len(records) == len(paths) * 9 // 10 > _FILES_WORTH_A_WORKER:
                 # The segment will need it, and by now a core is free.
                 Thread(target=import_module, args=["numpy"]).start()
     return records

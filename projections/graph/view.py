@@ -5,7 +5,7 @@ Segments lie in one folder, so worktrees share them.
 """
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -87,8 +87,8 @@ class GraphView:
                     files.pop(path, None)
         return version, files
 
-    def current(self, progress: Progress, busy_cores: int = 0) -> Graph:
-        """`busy_cores` are left to other work, which would otherwise end late and alone."""
+    def current(self, progress: Progress, busy_cores: Callable[[], int] = lambda: 0) -> Graph:
+        """`busy_cores` tells how many to leave to other work, which would otherwise end late and alone."""
         head, graph = self.stored()
         if (head.stream_version if head else 0) == self._log.stream_version(self._stream):
             return graph
@@ -112,7 +112,9 @@ class GraphView:
                 self._sweep()
         return self._catch_up(progress, siblings)
 
-    def _catch_up(self, progress: Progress, siblings: Collection[str] | None, busy_cores: int = 0) -> Graph:
+    def _catch_up(
+        self, progress: Progress, siblings: Collection[str] | None, busy_cores: Callable[[], int] = lambda: 0
+    ) -> Graph:
         """`siblings` are the checkouts whose graphs it may start from; None allows all."""
         from .update import Updater
 

@@ -1,10 +1,11 @@
 """Writes shards: some versions of some files, as a table, bags of words, a word index and vectors."""
 
+import gc
 import os
 from array import array
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import msgspec
@@ -52,6 +53,8 @@ def write_shards(
             symbols = symbols_of(Unit(path, facts.decode_outline(stored)))[0]
             # A pruned source leaves its symbols to be found by their names and summaries.
             builder.add_file(path, file, symbols, as_utf8(get_source(log.blobs, file.source) or b""))
+            # A unit is all cycles, and a worker collects none by itself.
+            gc.collect(0)
         if builder and (builder.size >= SHARD_DOCUMENTS_MAX or done == len(files)):
             built[builder.name], builder = builder.finish(progress), None
         progress("reading words", done, len(files))
@@ -75,6 +78,7 @@ class _Builder:
         self._texts: list[str] = []
         self._re_exports: dict[str, list[int]] = {}
         self._name_hashes = cache(ranking.name_hashes)
+        self._stemmed = partial(_stemmed, self._stems)
         self._stemmed_name = cache(self._stemmed)
 
     @property
@@ -154,15 +158,17 @@ class _Builder:
         texts = (Spellings.of(spelled, self._stems), self._labels, self._re_exports)
         (folder / "texts.zst").write_bytes(zstandard.compress(msgspec.msgpack.encode(texts), 1))
 
-    def _stemmed(self, numbered: bytes) -> str:
-        return " ".join(map(self._stems.__getitem__, array("I", numbered))) if numbered else ""
-
     def _embedded(self, progress: Progress) -> np.ndarray:
         steps = []
         for first in range(0, len(self._texts), _TEXTS_A_STEP):
             progress("embedding", first, len(self._texts))
             steps.append(self._model.embed(self._texts[first : first + _TEXTS_A_STEP]))
         return np.concatenate(steps)
+
+
+def _stemmed(stems: list[str], numbered: bytes) -> str:
+    """As a method, its cache would put the builder in a cycle, and a worker collects none."""
+    return " ".join(map(stems.__getitem__, array("I", numbered))) if numbered else ""
 
 
 def _as_prose(passage: Passage) -> str:

@@ -7,7 +7,7 @@ those that it uses from being swept away. Whatever no shard holds is built from 
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -72,10 +72,10 @@ class SearchView:
         return head.model_name if head else ""
 
     @contextmanager
-    def building_ahead(self, files: Mapping[str, IndexedFile], model_name: str) -> Iterator[int]:
-        """Build a repository's first shards while the caller resolves its graph. Yields the cores that this takes."""
+    def building_ahead(self, files: Mapping[str, IndexedFile], model_name: str) -> Iterator[Callable[[], int]]:
+        """Build a repository's first shards while the caller resolves its graph. It tells the cores that it holds."""
         if len(files) < AHEAD_FILES_MIN or model_name or self._names() or not self._log.writable:
-            yield 0
+            yield lambda: 0
             return
         from concurrent.futures import ThreadPoolExecutor
 
@@ -86,9 +86,9 @@ class SearchView:
             pool.warm()
             # A build that fails here is tried again, and reported, by whatever needs the shards.
             with ThreadPoolExecutor(1) as thread:
-                thread.submit(build_in_pool, pool, self._folder, self._store.log_folder, files, lambda *_: None)
+                built = thread.submit(build_in_pool, pool, self._folder, self._store.log_folder, files, lambda *_: None)
                 try:
-                    yield pool.size
+                    yield lambda: 0 if built.done() else pool.size
                 except BaseException:
                     pool.interrupt()
                     raise

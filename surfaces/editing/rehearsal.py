@@ -10,8 +10,9 @@ from ...kernels.editing.splices import shifted
 from ...kernels.languages import all_languages, language_of
 from ...kernels.links import Address, Edge, Links, Symbol
 from ...kernels.resolution.linker import Linker, symbols_of
-from ...kernels.resolution.project import changed_in_file, shared_keys
+from ...kernels.resolution.project import changed_in_file
 from ...projections.graph.linking import Linking, Units
+from ...projections.graph.offers import Offers
 from ...workspace.pool import Failure, Pool
 from ..answer import Row
 from ..session import Session
@@ -45,12 +46,12 @@ class Rehearsal:
             rows += self._compare(path, name_offsets.get(path, {}))
         return rows
 
-    def _extract(self, pool: Pool) -> dict[str, list[str]]:
+    def _extract(self, pool: Pool) -> Offers:
         jobs: dict[tuple[bytes, str], list[str]] = {}
         for edit in self._edits.values():
             if language := language_of(edit.new_path):
                 jobs.setdefault((edit.source, language.name), []).append(edit.new_path)
-        offers: dict[str, list[str]] = {}
+        provided: dict[str, list[str]] = {}
         for job, encoded in pool.map(extract_source, list(jobs)):
             if isinstance(encoded, Failure):
                 raise Refusal(f"the parser failed on {jobs[job][0]}: {encoded.reason}")
@@ -59,9 +60,8 @@ class Rehearsal:
             for path in jobs[job]:
                 self._changes[path] = file = IndexedFile(None, key, language.recipe)
                 self._units.offer(path, file, proposed)
-                for shared in shared_keys(path, proposed.provides, language):
-                    offers.setdefault(shared, []).append(path)
-        return offers
+                provided[path] = proposed.provides
+        return Offers.of(provided.items(), len(provided))
 
     def _pair_symbols(self, edit: FileEdit) -> list[Row]:
         """A rename neither makes nor merges definitions, so they pair off in order."""

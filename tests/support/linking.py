@@ -50,6 +50,9 @@ class InMemory:
     def sites(self, path):
         return self.paths[path].facts.sites
 
+    def data(self, path):
+        return self.paths[path].facts.data
+
     def providers(self, key):
         return self._providers.get(key, [])
 

@@ -8,7 +8,8 @@ import time
 import pytest
 
 from wakeline.workspace import survey
-from wakeline.workspace.survey import Surveyor, read_source
+from wakeline.workspace.source import read_source
+from wakeline.workspace.survey import Surveyor
 from wakeline.workspace.text import as_utf8
 from wakeline.workspace.tree import WorkingTree
 

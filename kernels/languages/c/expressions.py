@@ -10,6 +10,7 @@ _NAMES = frozenset({"identifier", "qualified_identifier", "template_function", "
 _CASTS = frozenset({"static_cast", "dynamic_cast", "reinterpret_cast", "const_cast"})
 _LOGICAL = frozenset({"&&", "||", "and", "or"})
 _COMPARING = frozenset({"==", "!=", "<", ">", "<=", ">="})
+_SAME_STRUCT = frozenset({f.INSTANCE, terms.POINTER, terms.POINTEE, terms.ARROW, terms.INDEXED, terms.CONST})
 
 
 class Expressions(Types):
@@ -187,6 +188,13 @@ class Expressions(Types):
             return self.definitions[scope].name
         return self._type_word(operands[0]) if operands and not label else label
 
+    def _tag_around(self, expression: int) -> str:
+        """The `struct` that a field is taken from, if this file spells it out."""
+        operation, label, _, operands = self.expressions[self.expressions[expression][3][0]]
+        while operation in _SAME_STRUCT and operands:
+            operation, label, _, operands = self.expressions[operands[0]]
+        return label if operation == terms.TAG_NAME and not operands else ""
+
     def _note_stored(self, key: str, place: int, value: int, node: Node) -> None:
         """A call through the field `place` may reach `value`, if that turns out to be a function."""
         if self.expressions[value][0] == terms.POINTER:
@@ -194,6 +202,8 @@ class Expressions(Types):
         operation, name, _, _ = self.expressions[value]
         if key and place and operation == terms.VALUE_NAME and not name.isupper() and not name.endswith("_"):
             span = node.start_byte, node.end_byte
+            if self.is_c and self.expressions[place][0] == terms.ACCESS and (tag := self._tag_around(place)):
+                key = f"{tag}.{key}"
             self.define_at(terms.STORED + key, "variable", span[0], span, flags=f.UNLISTED, type=value, bases=(place,))
             self.provides.append(terms.STORES + key)
 

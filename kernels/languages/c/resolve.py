@@ -95,15 +95,24 @@ class Rules(Operations):
     def _stored_in(self, field: Entity) -> tuple[Entity, ...]:
         """The functions that any file puts in a field: by its name, or by its place in braces."""
         found: list[Target] = []
-        for key in (field.name, field.parent.name) if field.kind == "field" and field.parent else ():
+        for key, is_sure in self._store_keys(field).items():
             for path in self.project.providers(terms.STORES + key)[:STORING_FILES_MAX]:
                 unit = self.project.unit(path)
                 for store in self.project.declared(unit.module, terms.STORED + key) if unit else ():
-                    place = self.meaning(store.unit, store.definition.bases[0])
-                    if type(place) is Slot and place.entity is field:
+                    place = None if is_sure else self.meaning(store.unit, store.definition.bases[0])
+                    if is_sure or (type(place) is Slot and place.entity is field):
                         value = self.meaning(store.unit, store.definition.type)
                         found += self.named(value) if type(value) is Function else ()
         return tuple(each for each in dict.fromkeys(found) if isinstance(each, Entity) and not each.unit.external)
+
+    def _store_keys(self, field: Entity) -> dict[str, bool]:
+        """With each, whether it can mean no other field. That saves following the includes of every storing file."""
+        if field.kind != "field" or field.parent is None:
+            return {}
+        struct = field.parent
+        is_only_one = list(self.project.providers(terms.DEFINES + struct.name)) == [field.unit.path]
+        is_only_field = len(self.project.declared(struct, field.name)) == 1
+        return {f"{struct.name}.{field.name}": is_only_one and is_only_field, field.name: False, struct.name: False}
 
     def named(self, meaning: Value | None) -> list[Target]:
         if type(meaning) is Function:

@@ -48,7 +48,7 @@ SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".c++", ".cu")
 # Keys that find a file.
 DECLARES = "c:"  # a header that declares this qualified name
 DEFINES = "c="  # a file whose definition others can link to, by the last two parts of its qualified name
-STORES = "c."  # a file that stores a function in this field
+STORES = "c."  # a file that stores a function in this field; `struct.field` where C spells out the struct
 FILE_NAMED = "c/"
 COMPILE_COMMANDS = "c!compile_commands"
 

@@ -5,10 +5,11 @@ from typing import ClassVar
 from tree_sitter import Node
 
 from ...flow import graph as g
-from ...flow.builder import BREAK, RETURNED, Builder
+from ...flow.builder import BREAK, Builder
 from ...flow.draft import EXIT, Loose
 from ...flow.graph import Step
 from ...flow.reader import Task, first, parts
+from ...flow.wiring import RETURNED
 
 
 class Flow(Builder):

@@ -152,6 +152,34 @@ PROJECTS["function pointers"] = {
     """,
 }
 
+PROJECTS["function pointers in structs of one name"] = {
+    "ops.h": """
+        struct ops { union { int (*open)(void); long spare; }; };
+        typedef struct ops ops_t;
+        struct device { struct ops ops; };
+    """,
+    "disk.c": """
+        #include "ops.h"
+        static int by_tag(void) { return 0; }
+        static int by_typedef(void) { return 0; }
+        static int nested(void) { return 0; }
+        struct ops tagged = { .open = by_tag };
+        ops_t named = { .open = by_typedef };
+        struct device device = { .ops = { .open = nested } };
+    """,
+    "private.c": """
+        struct ops { int (*open)(void); };
+        static int unrelated(void) { return 0; }
+        struct ops own = { .open = unrelated };
+    """,
+    "use.c": """
+        #include "ops.h"
+        void use(ops_t *o) {
+            o->open(); // possible: disk.c::by_tag, disk.c::by_typedef, disk.c::nested
+        }
+    """,
+}
+
 PROJECTS["database"] = {
     "build/compile_commands.json": database("-I../vendor/b"),
     "vendor/a/config.h": "static int level(void) { return 1; }\n",
