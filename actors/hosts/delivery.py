@@ -5,7 +5,7 @@ import os
 from collections.abc import Mapping
 from types import MappingProxyType
 
-from ...errors import Ambiguous, NotFound, WakelineError
+from ...errors import Ambiguous, NotFound, WakelineError, reason_of
 from ...events.event import Recorded
 from ...events.hosting import RequestFailed
 from ...events.log import Conflict, Log
@@ -59,8 +59,7 @@ def deliver(
             import traceback
 
             traceback.print_exc()
-        message = f"internal error in the {actor.name}: {error!r}; WAKELINE_DEBUG=1 shows where"
-        return fail(log, actor.name, request, WakelineError(message), fence)
+        return fail(log, actor.name, request, WakelineError(f"in the {actor.name}, {reason_of(error)}"), fence)
 
 
 def fail(log: Log, name: str, request: Recorded, error: WakelineError, fence: Mapping[str, int]) -> list[Recorded]:

@@ -11,7 +11,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from ...errors import WakelineError
+from ...errors import WakelineError, reason_of
 from ...events.event import Event
 from ...events.fleet import STREAM, FleetAdvanced, FleetRunEnded, Member, Visited
 from ...events.log import Log
@@ -48,7 +48,7 @@ class FleetRun:
         try:
             ended = FleetRunEnded(name, parsed_by=self._visit_all())
         except Exception as error:
-            ended = FleetRunEnded(name, put_prose(self._log.blobs, _reason(error), ERROR_CHARACTERS_MAX))
+            ended = FleetRunEnded(name, put_prose(self._log.blobs, reason_of(error), ERROR_CHARACTERS_MAX))
         if not self._stop.is_set():
             self._append(ended)
 
@@ -69,7 +69,7 @@ class FleetRun:
                 try:
                     self._results.put((number, self._visit(member, roster.seconds, visitors, spreader, over)))
                 except Exception as error:
-                    self._results.put((number, _reason(error)))
+                    self._results.put((number, reason_of(error)))
 
         try:
             for members in sources.values():
@@ -138,7 +138,3 @@ class FleetRun:
 
     def _append(self, event: Event) -> None:
         self._log.append([(STREAM, event)], actor=ACTOR, cause=self._request)
-
-
-def _reason(error: Exception) -> str:
-    return str(error) if isinstance(error, WakelineError | OSError) else f"internal error: {error!r}"

@@ -25,7 +25,6 @@ from ...workspace import commits
 from ...workspace.commits import Commit, Entry, Objects
 from ...workspace.pool import Pool
 from ...workspace.settings import SETTINGS_FILE, Settings
-from ...workspace.text import as_utf8
 from ..actor import Actor, Outcome, Progress
 from .difference import SECONDS_PER_FILE, UNSAVED_FILES_MAX, Harvest
 from .extracting import Extracted, Job, extract_file
@@ -194,9 +193,9 @@ def _trees(root: Path, wanted: Wanted, objects: Objects) -> Iterator[_Tree]:
 def _settings(text: bytes) -> tuple[Settings, Callable[[str], bool], bool]:
     """Nobody can mend an old commit, so invalid settings give the defaults, and answers say so."""
     try:
-        settings = msgspec.toml.decode(as_utf8(text), type=Settings) if text else Settings()
+        settings = Settings.parse(text)
         return settings, settings.excluder(), False
-    except (msgspec.DecodeError, WakelineError):
+    except WakelineError:
         return Settings(), Settings().excluder(), True
 
 

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from ...errors import WakelineError
+from ...errors import WakelineError, reason_of
 from ...events.blobs import Packed
 from ...events.inference import InferenceCompleted, InferenceFailed, InferenceStarted, ReplicaReported, outcome_key
 from ...events.prose import ERASED, pack_prose
@@ -111,7 +111,7 @@ class Replica:
             outcome, blobs = InferenceFailed("timeout"), []
         except Exception as error:
             # A bug must cost one request, not the replica and its loaded model.
-            detail = pack_prose(str(error) if isinstance(error, WakelineError) else f"internal error: {error!r}")
+            detail = pack_prose(reason_of(error))
             outcome, blobs = InferenceFailed("error", detail.hash), [detail]
         await asyncio.to_thread(self._gateway.append, outcome, blobs, request.position, outcome_key(request.position))
 

@@ -9,7 +9,7 @@ from concurrent.futures import Future
 
 from mcp_types import CallToolRequestParams, CallToolResult, TextContent
 
-from ...errors import WakelineError
+from ...errors import WakelineError, reason_of
 from ...events.log import Log
 from ...projections.swarm.mail import unread_count
 from ...workspace.store import Store
@@ -53,12 +53,10 @@ class Calls:
             return _result(self._text(found, caller, call), is_error=_is_refusal(found, call))
         except WakelineError as error:
             return _result(_explained(error), is_error=True)
-        except OSError as error:
-            return _result(printable(str(error)), is_error=True)
         except Exception as error:
             if os.environ.get("WAKELINE_DEBUG"):
                 sys.excepthook(type(error), error, error.__traceback__)
-            return _result(printable(f"internal error: {error!r}"), is_error=True)
+            return _result(printable(reason_of(error)), is_error=True)
 
     def close(self) -> None:
         self._desks.close()

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from msgspec.structs import replace
 
 from ...actors.hosts.client import Client
-from ...errors import WakelineError
+from ...errors import WakelineError, reason_of
 from ...events.claims import EditMade, edit_stream
 from ...events.event import Event, Recorded
 from ...events.log import Log
@@ -76,7 +76,7 @@ class Attempt:
                 if not is_foreseen and os.environ.get("WAKELINE_DEBUG"):
                     raise
                 name = error.check if isinstance(error, Failed) else "error"
-                checks.append(self._check(name, False, str(error) if is_foreseen else f"internal error: {error!r}"))
+                checks.append(self._check(name, False, str(error) if is_foreseen else reason_of(error)))
             report = AttemptReported(self.swarm.run, self.task.id, self.state.attempt, tuple(checks), merge)
             with Client(self.swarm.store, self.log, self.agent) as client:
                 client.request("coordinator", report)

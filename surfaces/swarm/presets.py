@@ -51,7 +51,8 @@ def _claude(bench: Bench) -> Launch:
 
 def _codex(bench: Bench) -> Launch:
     words = ["codex", "exec", "--sandbox", "workspace-write", "--color", "never"]
-    server = _server(bench) | {"default_tools_approval_mode": "approve"}
+    # Codex waits only a second for a server that is not required, and would then start without its tools.
+    server = _server(bench) | {"default_tools_approval_mode": "approve", "required": True, "tool_timeout_sec": 660}
     words += ["--config", f"mcp_servers.{SERVER}={_toml(server)}"]
     # Codex trusts a hook only at a terminal, or else all hooks at once, and a repository's own are not ours to trust.
     if not (bench.worktree.root / ".codex").exists():

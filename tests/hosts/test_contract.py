@@ -91,7 +91,7 @@ def test_a_refusal_is_raised_in_the_requester_and_its_text_stays_erasable(store,
 
 def test_a_bug_costs_one_request(store, log):
     (before,) = ask(store, log, 1)
-    with pytest.raises(WakelineError, match="internal error in the tally: KeyError"):
+    with pytest.raises(WakelineError, match="in the tally, internal error: KeyError"):
         ask(store, log, 1, how="bug")
     (after,) = ask(store, log, 1)
     assert (after.event.total, after.event.pid) == (before.event.total + 1, before.event.pid)
