@@ -15,7 +15,7 @@ DEPTH_MAX = 48
 
 _CYCLE, _TOO_DEEP = 1, 2
 _ENTRY_BYTES = 400
-_LOOSE_READS_MAX = 40
+_LOOSE_READS_MAX = 100
 """More are bundled, or each answer that rests on a C file's includes would copy thousands."""
 
 _Entry = tuple[Any, tuple[int, ...], int, int]
@@ -42,6 +42,8 @@ class Memo:
 
     def keys_read(self) -> set[int]:
         """Since `begin_file`."""
+        if min(self.reads, default=0) >= 0:
+            return self.reads
         keys, fresh = set[int](), self.reads
         while fresh:
             keys |= fresh
@@ -60,7 +62,8 @@ class Memo:
             if depth >= DEPTH_MAX:
                 self._taint |= _TOO_DEEP
                 return None
-            entry = self._tainted.get(key) or self._tainted.get((key, depth)) or self._compute(key, depth)
+            tainted = self._tainted
+            entry = (tainted and (tainted.get(key) or tainted.get((key, depth)))) or self._compute(key, depth)
         answer, reads, height, taint = entry
         self.reads.update(reads)
         self._taint |= taint
@@ -73,7 +76,7 @@ class Memo:
         self.reads, self.values, self._height, self._taint = set(), {}, 0, 0
         self._open[key] = depth
         answer = key[0](*key[1:])
-        del self._open[key]
+        self._open.popitem()
         reads = tuple(self.reads)
         if len(reads) > _LOOSE_READS_MAX:
             self.size_bytes += 8 * len(reads)

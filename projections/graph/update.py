@@ -1,9 +1,7 @@
 """Works out which files a change can affect, and resolves those again."""
 
 from collections.abc import Callable
-from importlib import import_module
 from pathlib import Path
-from threading import Thread
 
 import msgspec
 
@@ -30,7 +28,7 @@ WORKERS_MAX = 4
 """Each loads the same widely used files, and holds up to about 500 MB."""
 _WORKER_MEGABYTES = 1500
 """A worker's caches are emptied only between files, so one file may take it well past their bounds."""
-_FILES_WORTH_A_WORKER = 1000
+_FILES_WORTH_A_WORKER = 300
 
 
 class Updater:
@@ -137,7 +135,4 @@ def _in_pool(pool: Pool, plan: Plan, paths: list[str], linking: Linking, progres
                 raise result
             records[path] = linking.unresolved_record(path, result.reason) if isinstance(result, Failure) else result
             progress("resolving", len(records), len(paths))
-            if len(records) == len(paths) * 9 // 10 > _FILES_WORTH_A_WORKER:
-                # The segment will need it, and by now a core is free.
-                Thread(target=import_module, args=["numpy"]).start()
     return records
