@@ -65,10 +65,10 @@ class Pool:
         while self._workers:
             self._workers.pop().stop()
 
-    def warm(self) -> None:
-        """Start every worker, without waiting for any."""
+    def warm(self, *modules: str) -> None:
+        """Start every worker, without waiting for any. Each imports the modules meanwhile."""
         while len(self._workers) < self.size:
-            self._workers.append(_Worker(self._megabytes))
+            self._workers.append(_Worker(self._megabytes, *modules))
 
     def interrupt(self) -> None:
         """From another thread, make the jobs in progress fail."""
@@ -161,7 +161,7 @@ class _Batch(Generic[Job]):
 class _Worker:
     """The parent's end of one process. Nothing here blocks, so two full pipes cannot wait for each other."""
 
-    def __init__(self, megabytes: int) -> None:
+    def __init__(self, megabytes: int, *modules: str) -> None:
         self.jobs: deque[Any] = deque()
         self.unsent = bytearray()
         self.is_opening = False
@@ -172,9 +172,10 @@ class _Worker:
         far_requests, self.requests = _pipe()
         self.replies, far_replies = _pipe()
         os.set_blocking(self.requests, False)
+        arguments = (far_requests, far_replies, megabytes, *modules)
         try:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", protocol.__name__, *map(str, (far_requests, far_replies, megabytes))],
+                [sys.executable, "-P", "-m", protocol.__name__, *map(str, arguments)],
                 env={**os.environ, "PYTHONPATH": _import_path()},
                 pass_fds=(far_requests, far_replies),
                 stdin=subprocess.PIPE,

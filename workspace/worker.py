@@ -23,8 +23,10 @@ def framed(message: object) -> bytes:
     return len(data).to_bytes(LENGTH_BYTES) + data
 
 
-def serve(requests_fd: int, replies_fd: int, megabytes: int) -> None:
+def serve(requests_fd: int, replies_fd: int, megabytes: int, modules: list[str]) -> None:
     _confine(megabytes)
+    for module in modules:
+        __import__(module)
     function, seconds = repr, 0
     # The replies end only with the process, so that the parent finds its exit status ready.
     with open(requests_fd, "rb") as requests, open(replies_fd, "wb", closefd=False) as replies:
@@ -73,4 +75,4 @@ def _confine(megabytes: int) -> None:
 
 
 if __name__ == "__main__":
-    serve(*map(int, sys.argv[1:]))
+    serve(int(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3]), sys.argv[4:])

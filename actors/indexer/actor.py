@@ -16,6 +16,7 @@ from ...workspace.store import Store
 from ...workspace.tree import WorkingTree
 from ..actor import Actor, Outcome, Progress
 from .difference import Difference, index_lock
+from .extracting import extract_file
 from .staleness import surveyor_of
 
 IDLE_WORKERS_AFTER_FILES = 50
@@ -54,7 +55,7 @@ class Indexer(Actor):
         version, files = self._view[1].logged_files()
         if not version and len(Checkouts.fold(self.log).of_repository(checkout.repository)) == 1:
             # There is surely much to parse, so the workers start while the tree is surveyed.
-            self._pool.warm()
+            self._pool.warm(extract_file.__module__)
         listed = self.log.blobs.get(asked.paths) if asked.paths else None
         only = msgspec.msgpack.decode(listed, type=list[str]) if listed else None
         difference = Difference(self.log, surveyor_of(self.store, tree, checkout), files, only)

@@ -3,7 +3,8 @@
 import importlib.machinery
 import importlib.util
 import os
-from functools import cache
+from functools import cache, lru_cache
+from threading import get_ident
 
 import tree_sitter
 
@@ -24,4 +25,10 @@ def grammar(name: str) -> tree_sitter.Language:
 
 
 def parse(source: bytes, grammar_name: str) -> tree_sitter.Tree:
-    return tree_sitter.Parser(grammar(grammar_name)).parse(source)
+    return _parser(get_ident(), grammar_name).parse(source)
+
+
+@lru_cache(32)
+def _parser(thread: int, grammar_name: str) -> tree_sitter.Parser:
+    """It keeps its buffers between files, and threads cannot share one."""
+    return tree_sitter.Parser(grammar(grammar_name))

@@ -15,7 +15,7 @@ DEPTH_MAX = 48
 
 _CYCLE, _TOO_DEEP = 1, 2
 _ENTRY_BYTES = 400
-_LOOSE_READS_MAX = 100
+_LOOSE_READS_MAX = 12
 """More are bundled, or each answer that rests on a C file's includes would copy thousands."""
 
 _Entry = tuple[Any, tuple[int, ...], int, int]

@@ -57,7 +57,7 @@ class Updater:
                 progress(step, done, total)
 
             if len(changes) >= POOLED_FILES_MIN:
-                pool.warm()
+                pool.warm(record_in_worker.__module__)
             return self._records(graph, files, changes, pool, growing), is_whole
 
     def _records(

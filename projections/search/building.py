@@ -168,7 +168,7 @@ class _Builder:
 
 def _stemmed(stems: list[str], numbered: bytes) -> str:
     """As a method, its cache would put the builder in a cycle, and a worker collects none."""
-    return " ".join(map(stems.__getitem__, array("I", numbered))) if numbered else ""
+    return " ".join([stems[number] for number in array("I", numbered)]) if numbered else ""
 
 
 def _as_prose(passage: Passage) -> str:
