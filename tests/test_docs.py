@@ -1,16 +1,16 @@
-"""The manual is kept true by running it."""
+"""The manual agrees with the commands, and with itself."""
 
 import re
 import shlex
-from pathlib import Path
 
 import pytest
 
+from support.manual import PAGES, ROOT, blocks
 from wakeline.surfaces import command_line, command_table
 
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 COMMANDS = [name for group in command_table.COMMANDS.values() for name in group]
+# A bundle's first line starts like a command.
+COMMAND_LINE = re.compile(r"""(?m)^(?:    )?(?:\$ )?wakeline (?!bundle)((?:"[^"]*"|'[^']*'|[^<>|#\n])*)""")
 
 
 @pytest.mark.parametrize("name", COMMANDS)
@@ -27,16 +27,14 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-@pytest.mark.parametrize("page", ["queries.md", "gate.md", "memory.md"])
-def test_the_examples_run(shop, page):
-    blocks = re.findall(r"(?s)```sh\n(.*?)```", (ROOT / "docs" / page).read_text())
-    lines = [line for block in blocks for line in block.splitlines()]
-    assert lines
-    for line in lines:
-        assert shop.text(*shlex.split(line)[1:])
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_each_command_line_parses(page):
+    """Also those that test_examples.py cannot run."""
+    for line in COMMAND_LINE.findall(page.read_text()):
+        assert command_line.parse(shlex.split(line)).run
 
 
 def test_the_example_rules_load(shop):
-    (rules,) = re.findall(r"(?s)```toml\n(.*?)```", (ROOT / "docs/rules.md").read_text())
+    (rules,) = blocks(ROOT / "docs/rules.md", "toml")
     shop.write({".wakeline/rules.toml": rules})
     assert "0 failures" in shop.text("check")
