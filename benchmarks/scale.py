@@ -20,7 +20,7 @@ from statistics import median
 
 import psutil
 from audit import FILE_LINES, FILES, TURNS, fill
-from speed import RULES, Bench, timed
+from speed import Bench, timed
 
 from wakeline.events import agents, claims, memory
 from wakeline.events.prose import put_prose
@@ -56,7 +56,7 @@ def point_queries(bench: Bench, symbol: str) -> None:
         file.write_text(file.read_text() + function.format(time.time_ns()))
 
     once(bench, "why", symbol)
-    bench.run("claim", symbol, "--agent", "other")
+    bench.guard(symbol)
     for words in (["callers", symbol], ["show", symbol], ["search", "read a file"], ["why", symbol], ["agents"]):
         report(words[0], timed(lambda words=words: bench.run(*words), 11))
     report("the gate", timed(lambda: bench.hook(function), 21))
@@ -105,8 +105,6 @@ def main() -> None:
             lines = sum(graph.symbols(path)[0].end_line for path in graph.paths)
             symbols = sum(entry.symbols for entry in graph.entries.values())
         print(f"{len(graph.paths):,} files, {lines:,} lines, {symbols:,} symbols, {bench.megabytes():,.0f} MB")
-        (bench.root / ".wakeline").mkdir()
-        (bench.root / ".wakeline/rules.toml").write_text(RULES)
         point_queries(bench, args.symbol)
         for events in args.events:
             grow(bench, events)

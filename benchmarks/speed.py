@@ -49,6 +49,12 @@ class Bench:
         with open(self.root / self.edited, "a") as file:
             file.write(f"\n\ndef probe_{time.time_ns()}(value):\n    return len(value)\n")
 
+    def guard(self, symbol: str) -> None:
+        """Give the gate a rule and another agent's claim to judge by."""
+        (self.root / ".wakeline").mkdir(exist_ok=True)
+        (self.root / ".wakeline/rules.toml").write_text(RULES)
+        self.run("claim", symbol, "--agent", "other")
+
     def hook(self, addition: str) -> None:
         text = (self.root / self.edited).read_text() + addition.format(time.time_ns())
         given = {"file_path": str(self.root / self.edited), "content": text}
@@ -119,9 +125,7 @@ def main() -> None:
                 median(timed(lambda: session.refresh([args.edited]), 21, bench.edit)),
             )
             report("callers, warm", median(timed(lambda: callers(session, args.symbol), 21)))
-        (bench.root / ".wakeline").mkdir()
-        (bench.root / ".wakeline/rules.toml").write_text(RULES)
-        bench.run("claim", args.symbol, "--agent", "other")
+        bench.guard(args.symbol)
         report("gate", median(timed(lambda: bench.hook("def new():\n    return {}\n"), 21)))
         report("gate, for an edit that adds an import", median(timed(lambda: bench.hook("import m{}\n"), 21)))
         while len(busy) < 100:

@@ -109,7 +109,7 @@ def _resolved(
         proposed = as_if(graph, units, {path: version and version.facts for path, version in files.items()}, also)
         return Judge(proposed, lambda path: (tree.root / path).exists(), source)
 
-    was, will_be = judge(before), judge(after)
+    will_be = judge(after)
     # A file that now passes on something forbidden may be outside the rule, while those that import it are not.
     relays = [
         (path, MODULE_KEY)
@@ -119,12 +119,14 @@ def _resolved(
     importers = {use.holder.path for _, use in graph.uses_of(relays)} - after.keys()
     also = sorted(path for path in importers if any(rule.covers(path) for rule in book))[:IMPORTERS_JUDGED_MAX]
     if also:
-        was, will_be = judge(before, also), judge(after, also)
+        will_be = judge(after, also)
     paths = [*after, *also]
-    return [
-        *rules.added(was.violations(book, paths), will_be.violations(book, paths)),
-        *will_be.new_cycles(book, after, was),
-    ]
+    broken = will_be.violations(book, paths)
+    # The old files are resolved only to excuse what was already so.
+    if not broken and not any(rule.no_new_cycles for rule in book):
+        return []
+    was = judge(before, also)
+    return [*rules.added(was.violations(book, paths), broken), *will_be.new_cycles(book, after, was)]
 
 
 def _imports(version: Version | None) -> object:
