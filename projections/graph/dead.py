@@ -105,6 +105,8 @@ def _doubt(liveness: Liveness, number: int, mentions: Mentions, called: set[str]
             return "another type's method of this name is called"
         if is_python(node.path) and name in _FILE_METHODS:
             return "outside code may use its object as a file"
+        if language.family == "typescript" and name.startswith("on") and name.islower():
+            return "it may handle an event, as `onclick` does"
         if owner in liveness.open_types and not name.startswith(("__", "#")):
             return "it may override a method from outside the repository"
         if _is_public(node) and owner not in liveness.instantiated:

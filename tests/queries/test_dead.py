@@ -94,6 +94,30 @@ def test_a_name_in_text_is_never_called_dead_without_a_caveat(repo):
     }
 
 
+def test_what_a_member_of_a_doubted_type_uses_is_not_dead(repo):
+    source = """
+        class _Plugin:
+            def _start(self): return _helper()
+        def _helper(): ...
+        print("_Plugin")
+    """
+    found = report(repo, {"app.py": source})
+    assert (list(found["results"]), list(found["possible"])) == ([], ["_Plugin"])
+
+
+def test_a_handler_that_is_assigned_to_an_object_may_be_called_by_the_browser(repo):
+    source = """
+        let socket;
+        function listen() {
+          socket = new WebSocket("/news");
+          socket.onmessage = () => 1;
+        }
+        listen();
+    """
+    found = report(repo, {"app.js": source})
+    assert (list(found["results"]), list(found["possible"])) == ([], ["socket.onmessage"])
+
+
 def test_a_path_narrows_the_report_and_not_the_analysis(repo):
     files = {"a/x.py": "def used(): ...\ndef one(): ...", "b/y.py": "from a.x import used\nused()\ndef two(): ..."}
     assert list(report(repo, files, "a")["results"]) == ["one"]
