@@ -6,6 +6,7 @@ from functools import cached_property
 
 from tree_sitter import Node
 
+from ..extraction.nodes import text_of
 from .terms import NAMED
 from .urls import HOLE
 
@@ -40,17 +41,6 @@ _KEEPS_ITS_RECEIVER = frozenset({"rstrip", "strip", "to_string", "to_owned", "as
 _KEEPS_ITS_ARGUMENT = frozenset({"str", "String", "create", "URI", "text", "dedent", "from", "parse", "Parse", "SQL"})
 _JOINS = frozenset({"urljoin", "JoinPath", "urlJoin"})
 _DEPTH_MAX = 24
-
-
-def text_of(node: Node | None) -> str:
-    return (node.text or b"").decode(errors="replace") if node else ""
-
-
-def walk(root: Node) -> Iterator[Node]:
-    pending = [root]
-    while pending:
-        yield (node := pending.pop())
-        pending += reversed(node.named_children)
 
 
 class Call:

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from ..extraction.grammars import parse
+from ..extraction.nodes import subtree, text_of
 from ..routing import ANY
-from .strings import CALLS, STRINGS, Call, Strings, text_of, unwrapped, walk
+from .strings import CALLS, STRINGS, Call, Strings, unwrapped
 from .terms import DEFINES, HTTP, NAMED, PUBLISHES, READS, SUBSCRIBES, TABLE, TOPIC, WRITES, Wire
 from .urls import HOLE, METHODS
 
@@ -54,7 +55,7 @@ _MAPPED_TABLE = re.compile(
 
 def wires_of(source: bytes, grammar: str, kind: str) -> list[Wire]:
     found = list(_mapped_tables(source)) if kind == TABLE else []
-    nodes = list(walk(parse(source, grammar).root_node))
+    nodes = list(subtree(parse(source, grammar).root_node))
     strings = Strings(nodes)
     reader = {HTTP: _http, TABLE: _sql, TOPIC: _topics}[kind]
     return found + [wire for node in nodes for wire in reader(node, strings)]
@@ -129,7 +130,7 @@ def _sql(node: Node, strings: Strings) -> Iterator[Wire]:
     whole = node
     while whole.parent and whole.parent.type in ("concatenated_string", "binary_operator", "binary_expression"):
         whole = whole.parent
-    if next(each for each in walk(whole) if each.type in STRINGS) != node:
+    if next(each for each in subtree(whole) if each.type in STRINGS) != node:
         return
     # A string that is a statement by itself is a docstring.
     if whole.parent and whole.parent.type in ("expression_statement", "block", "module"):
@@ -149,7 +150,7 @@ def _sql(node: Node, strings: Strings) -> Iterator[Wire]:
 
 def _topics(node: Node, strings: Strings) -> Iterator[Wire]:
     if node.type == "annotation" and _LISTENER.fullmatch(text_of(node.child_by_field_name("name"))):
-        for each in walk(node):
+        for each in subtree(node):
             if each.type == "element_value_pair" and text_of(each.named_children[0]) in (
                 "topics",
                 "queues",

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from .. import facts
+from ..extraction.nodes import subtree
 from ..languages import Language
 from ..links import Symbol
 from .builder import builder_of
 from .graph import FlowGraph
-from .reader import descendants
 
 ANONYMOUS = "<anonymous>"
 _HOLDS_NO_BODY = facts.TYPE_KINDS | facts.MODULE_KINDS | {"macro"}
@@ -57,7 +57,7 @@ class SourceFile:
     def _nodes(self, source: bytes) -> list[Node]:
         found: list[Node] = []
         around: list[Node] = []
-        for node in descendants(self._builder.parse(source, self.language)):
+        for node in subtree(self._builder.parse(source, self.language)):
             if node.type in self._builder.functions:
                 while around and around[-1].end_byte <= node.start_byte:
                     around.pop()

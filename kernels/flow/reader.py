@@ -11,6 +11,7 @@ from typing import Any, ClassVar
 
 from tree_sitter import Node
 
+from ..extraction.nodes import subtree
 from .graph import Argument, Call
 
 Task = Generator["Task", Any, Any]
@@ -37,14 +38,6 @@ def parts(node: Node | None) -> list[Node]:
 
 def first(node: Node | None, *types: str) -> Node | None:
     return next((child for child in parts(node) if not types or child.type in types), None)
-
-
-def descendants(node: Node) -> Iterator[Node]:
-    """The node and all that is under it, in the order of the source."""
-    waiting = [node]
-    while waiting:
-        yield (node := waiting.pop())
-        waiting += reversed(node.named_children)
 
 
 @dataclass
@@ -148,7 +141,7 @@ class Reader:
 
     def mention(self, node: Node) -> None:
         """Take every name in it for a use."""
-        self.effects.uses += (self.variable(self.text(each)) for each in descendants(node) if each.type in self.names)
+        self.effects.uses += (self.variable(self.text(each)) for each in subtree(node) if each.type in self.names)
 
     def call(self, node: Node) -> Task:
         receiver, name = self.callee(node)

@@ -8,11 +8,12 @@ from typing import ClassVar
 
 from tree_sitter import Node
 
+from ...extraction.nodes import subtree
 from ...flow import graph as g
 from ...flow.builder import Builder
 from ...flow.draft import Loose, excerpt
 from ...flow.graph import Step
-from ...flow.reader import Task, descendants, first, parts
+from ...flow.reader import Task, first, parts
 from .. import Language
 from .directives import Directives
 
@@ -102,7 +103,7 @@ class Flow(Builder):
         while declarator and declarator.type not in ("identifier", "structured_binding_declarator"):
             # `Lock lock(mutex);` parses as a prototype, and an array's size may be a variable.
             for inner in (declarator.child_by_field_name("parameters"), declarator.child_by_field_name("size")):
-                words = [each for each in descendants(inner) if "identifier" in each.type] if inner else []
+                words = [each for each in subtree(inner) if "identifier" in each.type] if inner else []
                 self.effects.uses += (self.variable(self.text(each)) for each in words)
             declarator = _inner(declarator)
         yield self.write(declarator, declares=True)
@@ -253,7 +254,7 @@ class Flow(Builder):
             super().goto(node, label)
             return
         addressed = {name.decode() for name in _ADDRESSED_LABEL.findall(self.source, *self.function.byte_range)}
-        labels = [parts(each)[0] for each in descendants(self.function) if each.type == "labeled_statement"]
+        labels = [parts(each)[0] for each in subtree(self.function) if each.type == "labeled_statement"]
         step, self.ends = self.emit(node), []
         for each in labels:
             if self.text(each) in addressed or not addressed:

@@ -6,9 +6,10 @@ from typing import ClassVar
 from tree_sitter import Node
 
 from ...extraction.grammars import parse
+from ...extraction.nodes import subtree
 from ...flow.builder import BREAK, YIELD, Builder
 from ...flow.draft import Loose
-from ...flow.reader import Task, descendants, first, parts
+from ...flow.reader import Task, first, parts
 
 _IMPORT = re.compile(rb"^[ \t]*import\s+(?!static\b|java\.)[\w.]+\.(\w+)\s*;", re.MULTILINE)
 
@@ -139,7 +140,7 @@ class Flow(Builder):
 def without_annotations(source: bytes) -> bytes:
     """Annotations direct no control, yet their libraries are often all that a file lacks to compile. Lines stay."""
     code = bytearray(source)
-    spans = [each.byte_range for each in descendants(parse(source, "java").root_node) if _is_annotation(each)]
+    spans = [each.byte_range for each in subtree(parse(source, "java").root_node) if _is_annotation(each)]
     for start, end in spans:
         code[start:end] = re.sub(rb"[^\r\n]", b" ", source[start:end])
     bare = bytes(code)

@@ -4,6 +4,7 @@ import msgspec
 from tree_sitter import Node
 
 from ... import facts as f
+from ...extraction.nodes import text_of
 from . import terms
 from .typenames import ANNOTATIONS, parts_of
 
@@ -67,10 +68,6 @@ def annotation_values(annotation: Node | None, *names: str) -> list[Node]:
         if value and name in names:
             found += parts_of(value) if value.type == "element_value_array_initializer" else [value]
     return found
-
-
-def text_of(node: Node | None) -> str:
-    return ((node and node.text) or b"").decode(errors="replace")
 
 
 def last_name(node: Node | None) -> str:

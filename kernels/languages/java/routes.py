@@ -6,9 +6,10 @@ from tree_sitter import Node
 
 from ... import facts as f
 from ...extraction.extractor import Extractor
+from ...extraction.nodes import text_of
 from ...routing import ANY, REMOUNT, computed
 from . import terms
-from .modifiers import annotation_values, last_name, text_of
+from .modifiers import annotation_values, last_name
 from .typenames import parts_of
 
 CONSTANT_DEPTH_MAX = 4

@@ -6,10 +6,11 @@ from typing import ClassVar
 
 from tree_sitter import Node
 
+from ...extraction.nodes import subtree
 from ...flow import graph as g
 from ...flow.builder import Builder
 from ...flow.draft import Loose
-from ...flow.reader import Task, descendants, first, parts
+from ...flow.reader import Task, first, parts
 
 # Whether a context manager swallows exceptions is not written where it is used, except in its name.
 _SWALLOWS = re.compile(r"suppress|ignore|raises", re.IGNORECASE)
@@ -150,7 +151,7 @@ class Flow(Builder):
         self.ends += done
 
     def _captures(self, pattern: Node) -> Iterable[Node]:
-        for node in descendants(pattern):
+        for node in subtree(pattern):
             inner = parts(node)
             if node.type in ("splat_pattern", "as_pattern"):
                 yield from (each for each in inner if each.type == "identifier")
