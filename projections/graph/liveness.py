@@ -63,6 +63,7 @@ class Liveness:
             self._add_edges(path, graph.links(path))
         self._join_lineages()
         self._join_alternatives()
+        self._join_enumerators()
         self._handlers = [(route.path, route.handler.address) for route in routes(graph) if route.handler]
         for number, node in enumerate(self.nodes):
             if self._lives_with_parent(number):
@@ -223,6 +224,15 @@ class Liveness:
                 groups[scope, symbol.qualified, symbol.signature if can_overload else ""].append(number)
             for group in groups.values():
                 self._join(group)
+
+    def _join_enumerators(self) -> None:
+        """Those of a C enum stand beside it in its scope, but it cannot go while one of them is in use."""
+        enum = None
+        for number, node in enumerate(self.nodes):
+            if node.symbol.kind == "enum":
+                enum = number
+            elif enum and (around := self.nodes[enum]).path == node.path:
+                self._keeps[number] += [enum] if node.symbol.start_byte < around.symbol.end_byte else []
 
     def _join(self, group: list[int]) -> None:
         """Each keeps the next, in a ring, since pairs would be quadratic."""

@@ -118,6 +118,12 @@ def test_a_handler_that_is_assigned_to_an_object_may_be_called_by_the_browser(re
     assert (list(found["results"]), list(found["possible"])) == ([], ["socket.onmessage"])
 
 
+def test_an_enum_lives_by_its_enumerators(repo):
+    source = "enum Tag { FIRST = 1 };\nenum Old { GONE = 1 };\nint main(void) { return FIRST; }\n"
+    found = report(repo, {"main.c": source})
+    assert (list(found["results"]), list(found["possible"])) == ([], ["GONE"])
+
+
 def test_a_path_narrows_the_report_and_not_the_analysis(repo):
     files = {"a/x.py": "def used(): ...\ndef one(): ...", "b/y.py": "from a.x import used\nused()\ndef two(): ..."}
     assert list(report(repo, files, "a")["results"]) == ["one"]
