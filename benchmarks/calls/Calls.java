@@ -17,6 +17,7 @@ public class Calls extends TreePathScanner<Void, Void> {
         var compiler = ToolProvider.getSystemJavaCompiler();
         var manager = compiler.getStandardFileManager(null, null, null);
         var paths = Files.walk(ROOT).filter(path -> path.toString().matches(".*/\\w+\\.java")).sorted().toList();
+        if (paths.isEmpty()) return;
         // Without the last option, one missing import would stop javac before it resolves any call.
         var options = List.of("-proc:none", "-nowarn", "-encoding", "UTF-8", "-XDshould-stop.ifError=FLOW");
         DiagnosticListener<JavaFileObject> errors = each -> {

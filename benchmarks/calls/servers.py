@@ -76,6 +76,8 @@ def python_calls(root: Path) -> Iterator[Row]:
 
 
 def rust_calls(root: Path) -> Iterator[Row]:
+    if not (root / "Cargo.toml").exists():
+        sys.exit("The folder has no Cargo.toml.")
     sources = {path: Source(path, "rust") for path in sorted(root.rglob("*.rs"))}
     server = Server(["rust-analyzer"], root, {"cargo": {"features": "all"}, "checkOnSave": False})
     while not (status := server.receive().get("params") or {}).get("quiescent"):
@@ -86,17 +88,20 @@ def rust_calls(root: Path) -> Iterator[Row]:
 
 
 def _definitions(server: Server, root: Path, sources: dict[Path, Source]) -> Iterator[Row]:
-    def target(called: bytes, location: dict[str, Any]) -> tuple[str, int]:
-        path, start = Path(unquote(location["uri"].removeprefix("file://"))), location["range"]["start"]
-        name = sources[path].definition_at(start["line"], start["character"]) if path in sources else None
-        if name is None or (called, name.text) in FORWARDED:
-            return NO_TARGET
-        return str(path.relative_to(root)), name.start_point.row + 1
+    def targets(called: bytes, locations: list[dict[str, Any]]) -> Iterator[tuple[str, int]]:
+        for location in locations:
+            path, start = Path(unquote(location["uri"].removeprefix("file://"))), location["range"]["start"]
+            name = sources[path].definition_at(start["line"], start["character"]) if path in sources else None
+            if name is None or (called, name.text) in FORWARDED:
+                yield NO_TARGET
+            # A macro may put the code that it adds at this name's position, and that code's targets are listed too.
+            elif name.text == called or len(locations) == 1 or path.suffix != ".rs":
+                yield str(path.relative_to(root)), name.start_point.row + 1
 
     for path, source in sources.items():
         document = {"uri": path.as_uri()}
         for name in source.captured["call"]:
             found = server.ask("textDocument/definition", textDocument=document, position=source.position(name))
-            for each in [target(name.text, location) for location in found or []] or [NO_ANSWER]:
-                yield Row(str(path.relative_to(root)), name.start_point.row + 1, name.text.decode(), *each)
+            for target in list(targets(name.text, found or [])) or [NO_ANSWER]:
+                yield Row(str(path.relative_to(root)), name.start_point.row + 1, name.text.decode(), *target)
     server.stop()

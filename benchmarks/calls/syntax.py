@@ -18,7 +18,8 @@ QUERIES = {
         (decorated_definition (decorator) @decorator (function_definition name: (_) @overload)
             (#match? @decorator "[@.]overload"))""",
     "rust": f"""
-        (call_expression function: {RUST_CALLEE})
+        ; For `Self` the server shows the impl. `fn` is a type among a macro's arguments.
+        (call_expression function: {RUST_CALLEE} (#not-match? @call "^(Self|fn)$"))
         (call_expression function: (generic_function function: {RUST_CALLEE}))
         [(function_item name: (_) @definition) (struct_item name: (_) @definition)
             (enum_variant name: (_) @definition) (closure_expression) (attribute_item)] @scope
