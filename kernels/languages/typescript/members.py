@@ -243,7 +243,7 @@ class Members(Expressions, ABC):
             elif kind == "spread_element":
                 spread.append(self.on_parenthesized_expression(node))
             elif kind == "shorthand_property_identifier":
-                self._property(node, owner, self.use(node), names_others)
+                self._property(node, owner, self.use(node), names_others=True)
             elif (key := node.child_by_field_name("key")) and (value := node.child_by_field_name("value")):
                 name = self.key(key)
                 if key.type == "computed_property_name":

@@ -112,7 +112,9 @@ class Variables(Members, ABC):
         elif is_import:
             self.add(self.text(name), "import", name, name, flags=f.UNLISTED, type=value)
         else:
-            self.definitions[self.declare_variable(name, name, "variable")].type = self.held(value)
+            definition = self.definitions[self.declare_variable(name, name, "variable")]
+            definition.type = self.held(value)
+            definition.flags |= terms.CALLED_BY_NAME
 
     def bind_pattern(self, pattern: Node, value: int, is_fixed: bool) -> None:
         kind = pattern.type
@@ -181,14 +183,15 @@ class Variables(Members, ABC):
         if local:
             self.narrowed.pop(local, None)
         before = self.use(left) if local is None or local.is_alias else local.held
-        value = self.held(self.expecting(right, before if local is None or local.is_fixed else 0))
+        given = self.expecting(right, before if local is None or local.is_fixed else 0)
+        value = self.held(given)
         if local is None:
             definition = self.definitions[self.bound.get((self.namespace, name), 0)]
             if definition.kind == "variable" and definition.flags & f.INFERRED:
                 definition.type = self.union((definition.type, value))
         elif not local.is_fixed and not local.is_alias:
             self.give(local, self.union((value, local.held)))
-        return value
+        return given
 
     def _adds_to_a_function(self, owner: Node, value: Node) -> bool:
         """The only member that TypeScript lets an assignment declare."""
@@ -243,8 +246,12 @@ class Variables(Members, ABC):
     def _expandable(self, path: str) -> int:
         """The definition in this file that a dotted name stands for, marked as having members added."""
         first, *others = path.split(".")
+        if first == "module" and others[:1] == ["exports"]:
+            first, *others = others
         local = self.names.get(first)
-        if local is None:
+        if first == "exports" and others and (exported := self._exported_as(others[0])):
+            number, others = exported, others[1:]
+        elif local is None:
             number = self.bound.get((self.namespace, first), 0)
         elif local.is_alias:
             operation, _, number, _ = self.expressions[local.held]
@@ -260,6 +267,14 @@ class Variables(Members, ABC):
             return 0
         self.definitions[number].flags |= terms.EXPANDED
         return number
+
+    def _exported_as(self, name: str) -> int:
+        """The definition in this file that `exports.name` was given."""
+        number = self.bound.get((self.namespace, terms.EXPORT_MARK + name), 0)
+        if self.definitions[number].kind != "import":
+            return number
+        operation, label, scope, _ = self.expressions[self.definitions[number].type]
+        return self.bound.get((scope, label), 0) if operation == f.NAME else scope if operation == f.DEFINITION else 0
 
     def _define_member(
         self, node: Node, name: Node, right: Node, parent: int, lookup: str, this: int, flags: int = 0, text: str = ""
@@ -347,4 +362,6 @@ class Variables(Members, ABC):
         if value.type == "unary_expression" or self._target(node, "right").endswith("= void 0"):
             # Compilers announce their exports with `exports.a = exports.b = void 0`.
             return self.visit(value)
+        while value.type == "assignment_expression" and self._target(value) == "exports":
+            value = value.child_by_field_name("right") or value.children[0]
         return self._define_member(node, name, value, self.namespace, lookup, 0, f.EXPORTED, text)

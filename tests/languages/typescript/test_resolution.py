@@ -233,6 +233,56 @@ PROJECTS["javascript"] = {
     """,
 }
 
+PROJECTS["passed on"] = {
+    "fault.js": "class Fault { show() {} }\nmodule.exports = exports = Fault;",
+    "make.js": "module.exports = exports = function make() {};",
+    "pair.js": "function left() {}\nmodule.exports = exports = { left };",
+    "named.js": """
+        var Shelf, last;
+        function stock() {}
+        exports.Shelf = Shelf = class Rack { fill() {} };
+        exports.stock = exports.restock = last = stock;
+    """,
+    "tools.js": """
+        exports.list = {};
+        exports.list.flat = function () {};
+        module.exports.list.deep = {};
+        module.exports.list.deep.copy = function () { exports.list.flat(); };  // calls: list.flat
+        exports.Queue = function () {};
+        exports.Queue.prototype.push = function () {};
+        function parse() {}
+        exports.parse = parse;
+        exports.parse.strict = function () {};
+    """,
+    "main.js": """
+        const Fault = require("./fault"), make = require("./make"), { left } = require("./pair");
+        const named = require("./named"), tools = require("./tools");
+        new Fault().show();  // calls: fault.js::Fault, fault.js::Fault.show
+        make(), left();  // calls: make.js::make, pair.js::left
+        new named.Shelf().fill();  // calls: named.js::Rack, named.js::Rack.fill
+        named.stock();  // calls: named.js::stock
+        named.restock();  // calls: named.js::stock
+        tools.list.flat(), tools.list.deep.copy();  // calls: tools.js::list.flat, tools.js::list.deep.copy
+        new tools.Queue().push();  // calls: tools.js::Queue, tools.js::Queue.push
+        tools.parse.strict();  // calls: tools.js::parse.strict
+    """,
+    "sign.ts": "export function sign() {}\nexport class Key { turn() {} }",
+    "token.ts": """
+        import { sign, Key } from "./sign";
+        const key = new Key();
+        export const Token = { sign, key, Key };
+        export const { isArray } = Array, { sign: seal } = Token;
+        isArray(1);  // calls: isArray
+    """,
+    "use.ts": """
+        import { Token, seal } from "./token";
+        Token.sign();  // calls: sign.ts::sign
+        Token.key.turn(), new Token.Key();  // calls: sign.ts::Key.turn, sign.ts::Key
+        seal();  // calls: token.ts::seal; possible: sign.ts::sign
+        function given(sign: () => void) { ({ sign }).sign(); }  // calls: -
+    """,
+}
+
 PROJECTS["cycles"] = {
     "tsconfig.json": '{ "extends": "./tsconfig.json", "references": [{ "path": "." }] }',
     "a.ts": """
