@@ -321,6 +321,8 @@ class RustExtractor(Imports):
             if each.type == "self_parameter" or (pattern and pattern.type == "self"):
                 definition.flags &= ~f.STATIC
                 self.locals["self"] = declared or self.generics.get("Self", 0)
+                # A method has no other use for a base, so that is where the resolver finds `Pin<&mut Self>`.
+                definition.bases = (declared,) if declared else ()
             else:
                 passed.append(Parameter(self.text(pattern), declared, variadic=each.type == "variadic_parameter"))
                 self.match(pattern, declared)

@@ -29,13 +29,14 @@ from ...resolution.values import (
     is_open,
 )
 from . import terms
-from .traits import Traits, is_outside
+from .methods import Methods
+from .traits import is_outside
 from .values import Binding, ByPath, argument, filed_as, identity, is_prelude, may_be, merge
 
 _CONVERSIONS = frozenset({"from", "try_from"})
 
 
-class Rules(Traits):
+class Rules(Methods):
     def __init__(self, project: Project) -> None:
         super().__init__(project)
         self.evaluators |= {

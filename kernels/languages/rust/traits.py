@@ -2,23 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 
-from ... import facts as f
 from ...resolution.memo import memoised
 from ...resolution.units import Entity, Unit
 from ...resolution.values import (
     Bindings,
-    External,
-    Function,
     Instance,
     Nominal,
     Signature,
     Slot,
-    Type,
     Union,
     Value,
     Variable,
     bounded,
-    instance_of,
     is_open,
     members,
 )
@@ -146,7 +141,7 @@ class Traits(Names):
         """The associated items of one type, with no dereferencing. Several are rivals from different impls."""
         type_ = identity(value)
         if not type_:
-            return self._in_bounds(value, label) or self._from_blankets(value, label, scope)
+            return self._in_bounds(value, label) or self.from_blankets(value, label, scope)
         near = type_.unit if isinstance(type_, Entity) and not is_outside(value) else scope.unit
         if isinstance(type_, Entity) and type_.kind == "trait" and (declared := self._in_bounds(value, label)):
             return declared
@@ -157,7 +152,7 @@ class Traits(Names):
         if len(found) > 1:
             found = list(dict.fromkeys(found))
             found = [each for each in found if self._sees(scope, self.declaring_trait(each))] or found
-        return found or self._from_blankets(value, label, scope)
+        return found or self.from_blankets(value, label, scope)
 
     def _applies(self, impl: Entity | None, value: Value, scope: Entity) -> bool:
         if impl is None or impl.kind != "impl" or impl.unit.external:
@@ -185,7 +180,7 @@ class Traits(Names):
             return True
         return scope.parent is not None and scope.kind != "module" and bool(self._is_in_scope(scope.parent, trait))
 
-    def _from_blankets(self, value: Value, label: str, scope: Entity) -> list[Entity]:
+    def from_blankets(self, value: Value, label: str, scope: Entity) -> list[Entity]:
         candidates = self._blanket_items(scope, label) or ()
         return [item for item, impl in candidates if self._meets_bounds(value, impl)][:1]
 
@@ -219,50 +214,6 @@ class Traits(Names):
 
     def target_of(self, value: Value) -> Value | None:
         return self.associated(value, "Target", "Deref")
-
-    def method(self, receiver: Value, name: str, scope: Entity) -> Value | None:
-        label, last = name + terms.VALUES, receiver
-        for last in self.dereferenced(receiver):
-            found = [each for each in self.items(last, label, scope) if not each.flags & f.STATIC]
-            if found:
-                return Function(tuple(found), last)
-        if common := self._of_every_type(label):
-            return Function(common, receiver)
-        return self.outside_item(last, name)
-
-    def outside_item(self, owner: Value, name: str) -> Value | None:
-        """What is not found is outside the repository only if none of our types may be behind it."""
-        if type(owner) is External and not owner.name.endswith(terms.WRAPS_OURS):
-            return External(f"{owner.name}.{name}", holds_unknown=True)
-        if isinstance(owner, Nominal) and self.is_closed(owner.entity):
-            is_wrapper = self.own_associated(owner.entity, "Target", "Deref") is not None
-            return None if is_wrapper else External(f"{owner.entity.name}.{name}", holds_unknown=True)
-        return None
-
-    def _of_every_type(self, label: str) -> tuple[Entity, ...]:
-        everything = self.builtin("EveryType")
-        return tuple(everything.entity.children.get(split(label)[0], ())) if type(everything) is Type else ()
-
-    def associated_item(self, owner: Value, label: str, scope: Entity) -> Value | None:
-        """`Owner::name`."""
-        name, space = split(label)
-        if isinstance(owner, Nominal) and owner.entity.kind == "enum":
-            for variant in self.project.declared(owner.entity, name):
-                return Type(variant, owner.arguments)
-        subject = instance_of(owner)
-        if subject is None or space == terms.MACROS:
-            return None
-        found = self.items(subject, label, scope)
-        if found and found[0].kind == "method":
-            return Function(tuple(found), ByPath(subject))
-        if found:
-            return Slot(found[0], subject)
-        if not space:
-            return Projection(subject, name) if is_open(subject) else None
-        common = self._of_every_type(label)
-        if common:
-            return Function(common, ByPath(subject))
-        return External(f"{filed_as(subject)}.{name}") if is_outside(subject) else None
 
     # Associated types
 

@@ -194,6 +194,40 @@ PROJECTS["traits"] = {
     """,
 }
 
+PROJECTS["receivers"] = {
+    "lib.rs": """
+        mod io;
+        use io::*;
+        use std::{pin::Pin, sync::Arc};
+        struct File;
+        impl Write for File {
+            fn flush(self: Pin<&mut Self>) {}
+            fn close(self: Pin<&mut Self>) { self.flush() }  // calls: File.flush
+        }
+        impl Wake for File { fn wake(self: Arc<Self>) {} fn name(&self) {} }
+        fn run<W: Write>(mut file: File, mut any: W, mut pinned: Pin<Box<File>>, shared: Arc<File>) {
+            Pin::new(&mut file).flush();  // calls: File.flush
+            Pin::new(&mut any).flush();  // calls: io.rs::Write.flush
+            Pin::new(&mut pinned).flush();  // calls: io.rs::Pin.flush
+            Pin::new(unknown()).close();  // calls: -; possible: ?close, ?unknown
+            file.flush();  // calls: io.rs::WriteExt.flush
+            shared.name();  // calls: io.rs::Arc.name
+            shared.wake();  // calls: File.wake
+            pin!(file);
+            file.close();  // calls: File.close
+        }
+    """,
+    "io.rs": """
+        use std::{pin::Pin, sync::Arc};
+        pub trait Write { fn flush(self: Pin<&mut Self>); fn close(self: Pin<&mut Self>); }
+        impl<P> Write for Pin<P> { fn flush(self: Pin<&mut Self>) {} fn close(self: Pin<&mut Self>) {} }
+        pub trait WriteExt: Write { fn flush(&mut self) { Pin::new(self).flush() } }  // calls: Write.flush
+        impl<W: Write> WriteExt for W {}
+        pub trait Wake { fn wake(self: Arc<Self>); fn name(&self); }
+        impl<T> Wake for Arc<T> { fn wake(self: Arc<Self>) {} fn name(self: &Self) {} }
+    """,
+}
+
 PROJECTS["values"] = {
     "main.rs": """
         use std::collections::HashMap;
