@@ -333,7 +333,9 @@ class RustExtractor(Imports):
         self._file_under(terms.macros_named(self.definitions[number].name), number, node)
         self.provides.append(terms.key("macro", self.definitions[number].name))
         with self.inside(number):
-            sides = filter(None, (rule.child_by_field_name("right") for rule in node.named_children))
+            sides = [side for rule in node.named_children if (side := rule.child_by_field_name("right"))]
+            if sides and all(map(self.switches_off, sides)):
+                self.definitions[number].flags |= terms.SWITCHES_OFF
             self.definitions[number].type = self.merged([self.expansion(each) for each in sides])
         return 0
 

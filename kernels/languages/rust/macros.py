@@ -125,7 +125,27 @@ class Macros(Expressions):
         self.walk(root)
         for each in self.definitions[first:] if name == "thread_local" else ():
             each.type = self.builtin("LocalKey", each.type)
+        if name and name not in _DECLARE_ITEMS:
+            self._note_macro_around(first, name, tokens)
         return True
+
+    def _note_macro_around(self, first: int, name: str, tokens: Node) -> None:
+        """The macro may add a `cfg`, which only the resolver can know, since another file may define it."""
+        for number, each in enumerate(self.definitions[first:], first):
+            each.flags |= terms.IN_MACRO
+            if each.parent == self.scope and each.kind != "marker":
+                self.define(name, "marker", tokens, tokens, parent=number, flags=f.UNLISTED, lookup=terms.MACROS_AROUND)
+
+    def switches_off(self, side: Node) -> bool:
+        """Whether the right side of a rule is `$( #[cfg(…)] $item )*`, with a condition that is false."""
+        tokens = parts(side)
+        if len(tokens) == 1 and tokens[0].type == "token_repetition":
+            tokens = parts(tokens[0])
+        if not tokens or tokens[-1].type != "metavariable":
+            return False
+        attributes = [self.text(each) for each in tokens[:-1]]
+        conditions = [each[4:] for each in attributes if each.startswith("[cfg(")]
+        return all(each.startswith("[") for each in attributes) and not all(map(cfg_holds, conditions))
 
     def _branches(self, tokens: Node) -> None:
         """`if #[cfg(a)] { … } else { … }`, of which only the first that holds is on."""

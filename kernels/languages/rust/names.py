@@ -7,7 +7,7 @@ from ...resolution.memo import memoised
 from ...resolution.units import Entity, Unit
 from ...resolution.values import External, Function, Module, Type, Value, union
 from . import terms
-from .crates import NAMESAKES_MAX, Crates, as_module
+from .crates import NAMESAKES_MAX, Crates, as_module, module_around
 
 _GLOBS_MAX = 400
 _VALUE_KINDS = frozenset({"function", "method", "constant"})
@@ -39,10 +39,6 @@ def _is_in_space(entity: Entity, space: str) -> bool:
 
 def _has_named_fields(struct: Entity) -> bool:
     return bool(struct.flags & terms.HAS_NAMED_FIELDS)
-
-
-def _is_dormant(entity: Entity) -> bool:
-    return bool(entity.flags & terms.DORMANT)
 
 
 class Names(Crates):
@@ -115,7 +111,7 @@ class Names(Crates):
 
     def chosen_declaration(self, declarations: Sequence[Entity], space: str) -> Value | None:
         """Namesakes in one name space differ in their `cfg`. The first that is on wins."""
-        ordered = sorted(declarations, key=_is_dormant) if len(declarations) > 1 else declarations
+        ordered = sorted(declarations, key=self.is_dormant) if len(declarations) > 1 else declarations
         for entity in ordered:
             if entity.kind == "import":
                 if (space or not entity.flags & terms.NOT_A_TYPE) and (found := self._imported_as(entity, space)):
@@ -128,6 +124,19 @@ class Names(Crates):
                     return Function(tuple([each for each in ordered[:8] if each.kind == entity.kind]))
                 return self.denoted([entity])
         return None
+
+    def is_dormant(self, entity: Entity) -> bool:
+        """Whether its own `cfg` is false, or that which a macro around it adds."""
+        if entity.flags & terms.DORMANT or not entity.flags & terms.IN_MACRO or entity.parent is None:
+            return bool(entity.flags & terms.DORMANT)
+        around = self.project.declared(entity, terms.MACROS_AROUND)
+        module = module_around(entity.parent)
+        return any(self._switches_off(module, each.name) for each in around) or self.is_dormant(entity.parent)
+
+    @memoised
+    def _switches_off(self, module: Entity, macro_name: str) -> bool:
+        macro = self._textual_macro(module, macro_name)
+        return type(macro) is Function and bool(macro.overloads[0].flags & terms.SWITCHES_OFF)
 
     @memoised
     def _imported_as(self, entity: Entity, space: str) -> Value | None:

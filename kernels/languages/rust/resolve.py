@@ -240,7 +240,7 @@ class Rules(Methods):
         overloads = callee.overloads
         first = overloads[0]
         if len(overloads) > 1:
-            overloads = [each for each in overloads if not each.flags & terms.DORMANT] or overloads
+            overloads = [each for each in overloads if not self.is_dormant(each)] or overloads
             if all(each.parent is overloads[0].parent for each in overloads):
                 return overloads
         elif first.name not in _CONVERSIONS or first.unit.external:
@@ -341,7 +341,7 @@ class Rules(Methods):
             chosen = self.chosen(meaning, arguments)
             if len(chosen) != 1:
                 return [(links.MAY_CALL, each) for each in chosen]
-            dormant = [each for each in meaning.overloads if each.flags & terms.DORMANT and each is not chosen[0]]
+            dormant = [each for each in meaning.overloads if each is not chosen[0] and self.is_dormant(each)]
             return [(f.CALLS, chosen[0]), *((links.MAY_CALL, each) for each in dormant)]
         if isinstance(meaning, Nominal):
             return [(f.CALLS, meaning.entity)] if _is_made(meaning) else []

@@ -9,6 +9,8 @@ HAS_TUPLE_FIELDS = FIRST_LANGUAGE_FLAG << 3
 HAS_NAMED_FIELDS = FIRST_LANGUAGE_FLAG << 4
 EXTERN_CRATE = FIRST_LANGUAGE_FLAG << 5
 UNWRAPS = FIRST_LANGUAGE_FLAG << 6  # A macro that works like `?`.
+SWITCHES_OFF = FIRST_LANGUAGE_FLAG << 7  # A macro that puts the items it is given under a `cfg` that is false.
+IN_MACRO = FIRST_LANGUAGE_FLAG << 8  # It is written among a macro's arguments.
 
 FILE_MODULE = FIRST_LANGUAGE_OPERATION  # the file that a `mod` in `scope` spells `label`
 RELATIVE = FIRST_LANGUAGE_OPERATION + 1  # `crate`, `self` or `super`, as seen from `scope`
@@ -39,6 +41,8 @@ RENAMED = "_"
 """The name by which a scope finds each `use a as b`, since that keeps a trait's methods callable."""
 WRAPS_OURS = "<>"
 """Ends the name of an outside type that has one of ours among its arguments."""
+MACROS_AROUND = "macros around"
+"""The name by which an item finds a marker for each macro that it is given to."""
 ANY_TYPE = "*"
 """The name under which blanket impls are filed."""
 

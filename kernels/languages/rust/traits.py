@@ -53,7 +53,7 @@ class Traits(Names):
         for unit in self.offering(near, *key):
             found += self._impls_in(unit, name)
         mine = [each for each in dict.fromkeys(found) if identity(self.declared_type(each)) == type_]
-        return sorted(mine, key=lambda each: each.flags & terms.DORMANT)
+        return sorted(mine, key=self.is_dormant)
 
     @memoised
     def _trait_impls(self, type_: Entity | str, near: Unit) -> list[Entity]:
@@ -73,7 +73,7 @@ class Traits(Names):
         name = split(label)[0]
         impls = self._impls(type_, near, "member", type_ if isinstance(type_, str) else type_.name, name)
         found = [each for impl in impls for each in self.named_in(impl, label)]
-        return sorted(found, key=lambda each: (_is_of_trait(each), each.flags & terms.DORMANT))
+        return sorted(found, key=lambda each: (_is_of_trait(each), self.is_dormant(each)))
 
     def named_in(self, holder: Entity, label: str) -> list[Entity]:
         name, space = split(label)

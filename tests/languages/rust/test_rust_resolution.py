@@ -228,6 +228,37 @@ PROJECTS["receivers"] = {
     """,
 }
 
+PROJECTS["switches"] = {
+    "lib.rs": """
+        #[macro_use]
+        mod switches;
+        on_windows! { mod real; use real::Meter; fn open() {} }
+        on_others! { mod mock; use mock::Meter; fn open() {} }
+        struct Clock;
+        on_windows! { on_others! { impl Clock { fn now() {} } } }
+        on_others! { impl Clock { fn now() {} } }
+        fn run(meter: Meter) {
+            meter.read();  // calls: mock.rs::Meter.read
+            open();  // calls: open#2; possible: open
+            Clock::now();  // calls: Clock.now#2; possible: Clock.now
+        }
+    """,
+    "switches.rs": """
+        macro_rules! on_windows {
+            ($($item:item)*) => { $( /* Why. */ #[cfg(windows)] #[allow(unused)] $item )* }
+        }
+        macro_rules! on_others { ($($item:item)*) => { $( #[cfg(not(windows))] $item )* } }
+    """,
+    "real.rs": "pub struct Meter;\nimpl Meter { pub fn read(&self) {} }",
+    "mock.rs": "pub struct Meter;\nimpl Meter { pub fn read(&self) {} }",
+}
+VERSIONS["switches"] = {
+    "switches.rs": [
+        "macro_rules! on_others { ($item:item) => { #[cfg(windows)] $item } }",
+        "macro_rules! on_windows { ($item:item) => { $item } }",
+    ],
+}
+
 PROJECTS["values"] = {
     "main.rs": """
         use std::collections::HashMap;
