@@ -34,6 +34,6 @@ def _source_keys(path: str, provides: list[str]) -> list[str]:
 
 
 LANGUAGES = [
-    Language("rust", "rust", 4, "rust", (".rs",), shared_keys=_source_keys),
+    Language("rust", "rust", 5, "rust", (".rs",), shared_keys=_source_keys),
     Language("cargo", "rust", 1, file_names=r"Cargo\.toml", depth=MANIFEST),
 ]

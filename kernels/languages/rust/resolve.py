@@ -301,6 +301,9 @@ class Rules(Methods):
         found = bounded(self.bound(declared, self.inferred(overload, callee, arguments)))
         if callee.type_arguments and is_prelude(found, "Collected"):
             return self._collected(callee.type_arguments[0], argument(found, 0))
+        if overload.unit.external and overload.name in ("as_mut", "as_ref") and _is_pinned_box(callee.receiver):
+            # They turn `Pin<Box<T>>` into `Pin<&T>`, which the prelude cannot say, having no references.
+            return self._made("Pin", argument(argument(found, 0), 0))
         return found
 
     def inferred(self, overload: Entity, callee: Function, arguments: Arguments) -> Bindings:
@@ -385,6 +388,10 @@ def _type_made_by(shape: Entity) -> Entity:
 def _is_made(callee: Nominal) -> bool:
     """An instance of ours is no function, so it stands for `Self` or an alias. A `Box` may well be one."""
     return type(callee) is Type or not (callee.entity.unit.external or callee.entity.kind == "trait")
+
+
+def _is_pinned_box(value: Value | None) -> bool:
+    return is_prelude(value, "Pin") and is_prelude(argument(value, 0), "Box")
 
 
 def _is_number(name: str) -> bool:

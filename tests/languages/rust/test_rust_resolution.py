@@ -209,6 +209,8 @@ PROJECTS["receivers"] = {
             Pin::new(&mut file).flush();  // calls: File.flush
             Pin::new(&mut any).flush();  // calls: io.rs::Write.flush
             Pin::new(&mut pinned).flush();  // calls: io.rs::Pin.flush
+            pinned.as_mut().flush();  // calls: File.flush
+            Pin::new(&mut Box::new(File)).flush();  // calls: io.rs::Box.flush
             Pin::new(unknown()).close();  // calls: -; possible: ?close, ?unknown
             file.flush();  // calls: io.rs::WriteExt.flush
             shared.name();  // calls: io.rs::Arc.name
@@ -221,6 +223,7 @@ PROJECTS["receivers"] = {
         use std::{pin::Pin, sync::Arc};
         pub trait Write { fn flush(self: Pin<&mut Self>); fn close(self: Pin<&mut Self>); }
         impl<P> Write for Pin<P> { fn flush(self: Pin<&mut Self>) {} fn close(self: Pin<&mut Self>) {} }
+        impl<W> Write for Box<W> { fn flush(self: Pin<&mut Self>) {} fn close(self: Pin<&mut Self>) {} }
         pub trait WriteExt: Write { fn flush(&mut self) { Pin::new(self).flush() } }  // calls: Write.flush
         impl<W: Write> WriteExt for W {}
         pub trait Wake { fn wake(self: Arc<Self>); fn name(&self); }
