@@ -2,7 +2,7 @@
 
 from .. import MANIFEST, Language
 
-_VERSION = 4
+_VERSION = 5
 
 LANGUAGES = [
     Language("typescript", "typescript", _VERSION, "typescript", (".ts", ".mts", ".cts")),

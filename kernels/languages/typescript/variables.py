@@ -45,8 +45,8 @@ class Variables(Members, ABC):
             return self.bind_pattern(name, declared if annotation else given, not self.is_javascript)
         text = self.text(name)
         # `var app = module.exports = {}`: the variable is what the module exports.
-        while value and value.type == "assignment_expression" and self._target(value) in _EXPORTS:
-            self.export(terms.WHOLE_EXPORT, name, self.make(f.NAME, text, self.namespace))
+        while value and value.type == "assignment_expression" and (lookup := self._export_of_variable(value)):
+            self.export(lookup, name, self.make(f.NAME, text, self.namespace))
             value = value.child_by_field_name("right")
         value = value and unwrapped(value) if not self.is_javascript else value
         if value and (value.type in FUNCTIONS or value.type == "class"):
@@ -65,6 +65,15 @@ class Variables(Members, ABC):
         is_fixed = bool(annotation or declared) or (bool(given) and not self.is_javascript)
         self._bind(name, declared or (0 if annotation else given), is_fixed, frame)
         return self.initialised(name, value, 0)
+
+    def _export_of_variable(self, assignment: Node) -> str:
+        """After `var A = exports.A = function () {}`, methods are added through `A`, so the two must be one."""
+        target, value = self._target(assignment), assignment.child_by_field_name("right")
+        if target in _EXPORTS:
+            return terms.WHOLE_EXPORT
+        path, _, name = target.rpartition(".")
+        is_code = value is not None and (value.type in FUNCTIONS or value.type == "class")
+        return terms.EXPORT_MARK + name if is_code and path in _EXPORTS and self.frame is None else ""
 
     def initialised(self, name: Node, value: Node | None, number: int) -> None:
         """A variable has its first value. `number` is its definition, or 0 for a local."""

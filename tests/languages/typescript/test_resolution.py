@@ -242,6 +242,8 @@ PROJECTS["passed on"] = {
         function stock() {}
         exports.Shelf = Shelf = class Rack { fill() {} };
         exports.stock = exports.restock = last = stock;
+        var Bin = exports.Bin = function () {};
+        Bin.prototype.empty = function () {};
     """,
     "tools.js": """
         exports.list = {};
@@ -260,6 +262,7 @@ PROJECTS["passed on"] = {
         new Fault().show();  // calls: fault.js::Fault, fault.js::Fault.show
         make(), left();  // calls: make.js::make, pair.js::left
         new named.Shelf().fill();  // calls: named.js::Rack, named.js::Rack.fill
+        new named.Bin().empty();  // calls: named.js::Bin, named.js::Bin.empty
         named.stock();  // calls: named.js::stock
         named.restock();  // calls: named.js::stock
         tools.list.flat(), tools.list.deep.copy();  // calls: tools.js::list.flat, tools.js::list.deep.copy
