@@ -2,7 +2,7 @@
 
 from .. import MANIFEST, Language
 
-_VERSION = 5
+_VERSION = 6
 
 LANGUAGES = [
     Language("typescript", "typescript", _VERSION, "typescript", (".ts", ".mts", ".cts")),

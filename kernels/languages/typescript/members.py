@@ -258,7 +258,9 @@ class Members(Expressions, ABC):
                     self.definitions[self.scope].type = self.on_object(value, wanted, names_others)
                     self.scope = outer
                 else:
-                    self._property(key, owner, self.expecting(value, wanted), names_others)
+                    # `{ a: b }` must mean what `{ a }` does, since a rename turns one into the other.
+                    is_alias = names_others or value.type == "identifier"
+                    self._property(key, owner, self.expecting(value, wanted), is_alias)
             else:
                 self.walk(node)
         return spread

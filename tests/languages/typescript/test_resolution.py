@@ -273,13 +273,14 @@ PROJECTS["passed on"] = {
     "token.ts": """
         import { sign, Key } from "./sign";
         const key = new Key();
-        export const Token = { sign, key, Key };
+        export const Token = { sign, key, Key, stamp: sign };
         export const { isArray } = Array, { sign: seal } = Token;
         isArray(1);  // calls: isArray
     """,
     "use.ts": """
         import { Token, seal } from "./token";
         Token.sign();  // calls: sign.ts::sign
+        Token.stamp();  // calls: sign.ts::sign
         Token.key.turn(), new Token.Key();  // calls: sign.ts::Key.turn, sign.ts::Key
         seal();  // calls: token.ts::seal; possible: sign.ts::sign
         function given(sign: () => void) { ({ sign }).sign(); }  // calls: -
