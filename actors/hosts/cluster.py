@@ -192,7 +192,8 @@ def _await_start(store: Store, log: Log, actors: Mapping[str, str], replicas: in
 def _why_not_started(store: Store) -> str:
     lines = _output(store).read_text(errors="replace").strip().split("\n")
     refusal = next((line.removeprefix(REFUSED) for line in lines if line.startswith(REFUSED)), None)
-    return refusal or f"the actors did not start: {lines[-1]}; {_output(store)} has more"
+    reason = f"{lines[-1]}; {_output(store)} has more" if lines[-1] else "they were killed, or the disk is full"
+    return refusal or f"the actors did not start: {reason}"
 
 
 def _started(queue: Queue) -> int:
@@ -200,8 +201,9 @@ def _started(queue: Queue) -> int:
 
 
 def _stop(store: Store) -> bool:
-    running = is_present(store, SUPERVISOR)
+    # In this order, a supervisor that ends meanwhile is not taken for one that is out of sight.
     family = _family(store)
+    running = is_present(store, SUPERVISOR)
     if running:
         supervisor = next((process for process in family if process.pid == _supervisor_id(store)), None)
         if supervisor is None:

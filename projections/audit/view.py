@@ -82,8 +82,11 @@ class AuditView:
     def _stored(self) -> sqlite3.Connection:
         tables = _connected(f"{self._file.as_uri()}?mode={'rw' if self._writable else 'ro'}")
         try:
+            # This comes first, so that the empty file which a kill or a full disk leaves is not called damaged.
+            if tables.execute("PRAGMA user_version").fetchone()[0] != VERSION:
+                raise _Foreign
             position, mark = tables.execute("SELECT position, mark FROM head").fetchone() or (0, b"lost")
-            if tables.execute("PRAGMA user_version").fetchone()[0] != VERSION or mark != self._origin.mark(position):
+            if mark != self._origin.mark(position):
                 raise _Foreign
             if self._writable or position == self._origin.head():
                 return tables

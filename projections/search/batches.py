@@ -65,7 +65,12 @@ def _build(folder: Path, log: Log, files: Files, model_name: str, progress: Prog
     from ...kernels.search.models import load_model
     from .building import write_shards
 
-    return write_shards(folder, log, files, load_model(model_name), progress)
+    model = load_model(model_name)
+    try:
+        return write_shards(folder, log, files, model, progress)
+    # tantivy reports a failed write as a ValueError, and numpy only as a count of bytes.
+    except (OSError, ValueError) as error:
+        raise WakelineError(f"cannot write the search view in {folder}, whose disk may be full: {error}") from error
 
 
 def _build_in_worker(job: _Job) -> dict[str, Manifest]:

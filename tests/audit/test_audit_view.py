@@ -52,6 +52,12 @@ def test_a_lost_damaged_or_foreign_view_is_rebuilt(shop, file):
         assert answers(shop) == expected
 
 
+def test_a_view_whose_creation_was_cut_short_is_no_finding(shop, file):
+    answers(shop)
+    file.write_bytes(b"")
+    assert shop.call("replay", "--check").returncode == 0
+
+
 def test_replay_checks_and_rebuilds_it(shop, file):
     expected = answers(shop)
     assert "audit equals the log" in shop.text("replay", "--check")

@@ -125,6 +125,18 @@ def test_a_killed_build_leaves_nothing_that_is_trusted(shop):
     assert (best(shop, "coupon"), unfinished.exists()) == ("Cart.apply_discount", False)
 
 
+def test_a_build_that_cannot_write_names_the_disk(shop):
+    script = (
+        "import resource, sys; from wakeline import cli;"
+        "resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)); exit(cli.main(sys.argv[1:]))"
+    )
+    shop.text("find", "Cart")
+    command = [sys.executable, "-P", "-c", script, "search", "coupon", "--store", shop.store]
+    done = subprocess.run(command, cwd=shop.root, capture_output=True, text=True)
+    assert (done.returncode, "whose disk may be full" in done.stderr) == (2, True), done.stderr
+    assert best(shop, "coupon") == "Cart.apply_discount"
+
+
 def test_eight_processes_build_it_once(shop):
     shop.text("find", "Cart")
     with ThreadPoolExecutor(8) as threads:
