@@ -12,7 +12,7 @@ def _source_keys(path: str, provides: list[str]) -> list[str]:
     return _header_keys(path, [key for key in provides if not key.startswith("c:")])
 
 
-_VERSION = 3
+_VERSION = 4
 _CPP_HEADERS = (".hh", ".hpp", ".hxx", ".h++", ".ipp", ".tpp", ".tcc", ".inl")
 
 LANGUAGES = [

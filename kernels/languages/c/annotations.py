@@ -56,6 +56,8 @@ _STATEMENT_ENDS = frozenset({b"", b";", b"{", b"}", b":"})
 class Blanked:
     name: str
     span: Span
+    is_attribute: bool = False
+    """It is inside a declaration, so it runs nothing. One that starts a statement may."""
 
 
 class Annotations:
@@ -64,6 +66,8 @@ class Annotations:
         self.blanked: list[Blanked] = []
         self.tests: dict[int, Blanked] = {}
         """The heads of test cases, by offset. Each now reads as that of a function."""
+        self.conditions: set[int] = set()
+        """The offsets of macros such as `ENABLE_IF(condition)`. Each now reads as a parameter with that default."""
         self._simplify()
         done = 0
         for match in _MACRO.finditer(bytes(code)):
@@ -91,11 +95,14 @@ class Annotations:
             self.code[start : start + 5] = b"T t()"
             self.tests[start] = Blanked(name.decode(), (start, end))
         elif after in (b">", b",") and _CONSTRAINT.search(name):
-            blank(self.code, start, end)
-            self.code[start : start + 3] = b"int"
+            has_condition = end > start + len(name) and name.endswith((b"ENABLE_IF", b"REQUIRES"))
+            blank(self.code, start, start + len(name) if has_condition else end)
+            self.code[start : start + 5] = b"int= " if has_condition else b"int=0"
+            self.conditions.add(start)
         elif _EXTENSION.fullmatch(name) or self._is_annotation(start, end, end > start + len(name), after):
             blank(self.code, start, end)
-            self.blanked.append(Blanked(name.decode(), (start, end)))
+            is_attribute = self._before(start)[0] not in (*_STATEMENT_ENDS, b",")
+            self.blanked.append(Blanked(name.decode(), (start, end), is_attribute))
         else:
             if end > start + len(name) and b"_" in name:
                 self._simplify_arguments(start, start + len(name), end, after)

@@ -38,6 +38,7 @@ SAME_PRIMITIVE = {
     "int16_t": "short",
     "nullptr_t": "nullptr",
     "va_list": "va_list",
+    "wchar_t": "wchar_t",
 }
 
 

@@ -17,6 +17,7 @@ from .preprocessor import Macro, Preprocessed, Span
 _NAME = re.compile(rb"(\.|->|#)?[\s\\]*\b([A-Za-z_]\w*(?:::[A-Za-z_]\w*)*)(\s*(?:\(|##|<<<))?")
 _WORD = re.compile(rb"\w+")
 _OPENS_NAMESPACE = re.compile(rb"[\s\\]*namespace\s+(\w+)[\s\\]*\{[^}]*")
+_NAMESPACE_MACRO = re.compile(r"(?=.*(?:NAMESPACE|(?:^|_)NS(?:_|$))).*(?:(BEGIN|START|OPEN)|END|CLOSE)")
 _ONLY_CPP = re.compile(rb"::|\b(?:template\s*<|(?:class|namespace|using|virtual|operator|constexpr)\s+[\w{]|public:)")
 _KEYWORDS = frozenset(
     b"alignof asm auto bool break case catch char class const constexpr continue decltype default defined delete do"
@@ -65,7 +66,22 @@ class Directives(Extractor):
             holder = starts[bisect_left(starts, (start + 1, 0)) - 1][1]
             while holder and self.definitions[holder].end_byte < start:
                 holder = self.definitions[holder].parent
-            self.scan(self.source[start:end].partition(b'"')[0], start, holder, frozenset(), calls_only=True)
+            text, named = self.source[start:end].partition(b'"')[0], len(blanked.name) * blanked.is_attribute
+            if named:
+                self._refer(blanked.name, holder, start)
+            self.scan(b" " * named + text[named:], start, holder, frozenset(), calls_only=True)
+
+    def note_opening_macros(self) -> None:
+        """Only the file that defines `LIB_BEGIN_NAMESPACE` knows which namespace that is."""
+        offsets, stacks = [0], [list[str]()]
+        for blanked in self.annotations.blanked:
+            if macro := _NAMESPACE_MACRO.match(blanked.name):
+                offsets.append(blanked.span[0])
+                stacks.append([blanked.name, *stacks[-1]] if macro[1] else stacks[-1][1:])
+        for each in self.definitions[1:] if len(offsets) > 1 else ():
+            is_wanted = not each.parent and (each.kind in ("function", "import") or each.kind in f.TYPE_KINDS)
+            if is_wanted and (stack := stacks[bisect_right(offsets, each.name_byte) - 1]):
+                each.bases += (self.make(terms.OPENED_BY, " ".join(stack)),)
 
     def _define_macro(self, macro: Macro) -> None:
         parameters: list[bytes] = _WORD.findall(macro.parameters or b"")
@@ -82,6 +98,7 @@ class Directives(Extractor):
         if opened := _OPENS_NAMESPACE.fullmatch(macro.body):
             # Files that use this macro seem to declare globally what their users find in this namespace.
             namespace = self.define_at(opened[1].decode(), "namespace", macro.name_byte, macro.span, flags=f.UNLISTED)
+            self.definitions[number].bases = (self.make(terms.OPENS, opened[1].decode()),)
             everything = self.make(terms.GLOBAL)
             self.define_at("*", "import", macro.name_byte, macro.span, namespace, flags=f.UNLISTED, type=everything)
             opening = self.make(terms.QUALIFIER, opened[1].decode(), 0, (everything,))

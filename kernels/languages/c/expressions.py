@@ -10,6 +10,7 @@ _NAMES = frozenset({"identifier", "qualified_identifier", "template_function", "
 _CASTS = frozenset({"static_cast", "dynamic_cast", "reinterpret_cast", "const_cast"})
 _LOGICAL = frozenset({"&&", "||", "and", "or"})
 _COMPARING = frozenset({"==", "!=", "<", ">", "<=", ">="})
+_CHARACTERS = {b"L": "wchar_t", b"u": "char16_t", b"U": "char32_t"}
 _SAME_STRUCT = frozenset({f.INSTANCE, terms.POINTER, terms.POINTEE, terms.ARROW, terms.INDEXED, terms.CONST})
 
 
@@ -42,14 +43,15 @@ class Expressions(Types):
         return self.primitive(f"unsigned {size}" if "u" in text else "0" if text == "0" else size)
 
     def on_string_literal(self, node: Node) -> int:
-        return self.pointer(self.primitive("char"))
+        return self.pointer(self.on_char_literal(node))
 
     def on_concatenated_string(self, node: Node) -> int:
         self.walk(node)
         return self.on_string_literal(node)
 
     def on_char_literal(self, node: Node) -> int:
-        return self.primitive("char")
+        prefix = self.source[node.start_byte : node.start_byte + 2].rstrip(b"R'\"")
+        return self.primitive(_CHARACTERS.get(prefix, "char"))
 
     def on_true(self, node: Node) -> int:
         return self.primitive("bool")
@@ -321,7 +323,7 @@ class Expressions(Types):
                     self.locals[self.text(declarator.name)] = type_
                 is_const = self.expressions[base][0] == terms.CONST and (declarator.layers or declarator.reference)
                 spelling = "const " * bool(is_const) + self._type_word(base) + "*" * len(declarator.layers)
-                if spelling != "void":
+                if spelling != "void" or declarator.function:
                     optional, variadic = kind.startswith("optional"), kind.startswith("variadic")
                     found.append(f.Parameter(spelling + declarator.reference, type_, optional, variadic))
         return tuple(found)

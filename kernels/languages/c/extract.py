@@ -24,6 +24,7 @@ class CExtractor(Functions):
         self.read_directives()
         facts = super().run()
         self.refer_to_annotations()
+        self.note_opening_macros()
         if self.is_c:
             self._allow_overloads()
         self.sites.sort(key=lambda site: site[5])

@@ -1,4 +1,4 @@
-"""The sixth layer of the extractor: functions, and the test cases that macros make."""
+"""The seventh layer of the extractor: functions, and the test cases that macros make."""
 
 import re
 
@@ -103,6 +103,7 @@ class Functions(Scopes):
         flags = self._function_flags(node, name.last, function, body, in_class) | (f.UNLISTED * self.in_function)
         if conversion or _ENTRY_NAMES.fullmatch(word):
             flags |= f.ENTRY
+        template = self._template
         number = self.add(word, kind, name.last, node, body, flags=flags, **fields)
         definition = self.definitions[number]
         if is_friend:
@@ -113,6 +114,7 @@ class Functions(Scopes):
             base = self.base_type(conversion or node)
             definition.parameters = self.bind_parameters(function)
             definition.type = self.trailing_type(function) or self.declared(base, declarator)
+            self.constrain(definition, template, node, function)
             for child in node.named_children if body else ():
                 if child.type in ("field_initializer_list", "declaration"):
                     self.walk_body(child)

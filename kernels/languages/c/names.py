@@ -1,4 +1,4 @@
-"""The second layer of the resolver: what a name means in a scope, a namespace or a class."""
+"""The third layer of the resolver: what a name means in a scope, a namespace or a class."""
 
 from collections.abc import Sequence
 
@@ -11,7 +11,6 @@ from ...resolution.values import (
     External,
     Function,
     Instance,
-    Module,
     Nominal,
     Slot,
     Type,
@@ -19,16 +18,14 @@ from ...resolution.values import (
     Variable,
 )
 from . import terms
-from .includes import CANDIDATES_MAX, Includes, platform_rank
+from .includes import CANDIDATES_MAX, platform_rank
+from .namespaces import NAMESAKES_MAX, Namespaces, prefixes_above
 from .values import Namespace
-
-NAMESAKES_MAX = 128
-"""Past this many functions of one name in one scope, calls of it stay possible ones."""
 
 _TYPE_LIKE = f.TYPE_KINDS | {"type", "type_parameter", "import"}
 
 
-class Names(Includes):
+class Names(Namespaces):
     prelude = ("cpp", "prelude.txt")
     constructor_name = terms.CONSTRUCTOR
     call_operator = "operator()"
@@ -49,14 +46,20 @@ class Names(Includes):
     def _in_small_scope(self, scope: Entity, name: str, sort: int) -> Value | None:
         found = self.meant(self.project.declared(scope, name), sort)
         for wildcard in () if found else self.project.declared(scope, "*"):
-            found = found or self.inside(self.imported(wildcard), name, sort)
+            found = found or self._declared_inside(self.imported(wildcard), name, sort)
         return found or (self._in_owner(scope, name, sort) if scope.definition.bases else None)
 
     def _in_owner(self, entity: Entity, name: str, sort: int) -> Value | None:
         owner = self.owner(entity)
         if isinstance(owner, Nominal):
             return self._find_from(owner.entity, name, sort, entity.unit)
-        return self.inside(owner, name, sort)
+        return self._declared_inside(owner, name, sort)
+
+    def _declared_inside(self, outer: Value | None, name: str, sort: int) -> Value | None:
+        """`inside` takes any qualifier for a namespace, which would hide those of the scopes further out."""
+        if type(outer) is not Namespace or sort != terms.QUALIFIER:
+            return self.inside(outer, name, sort)
+        return next(filter(None, (self.in_namespace(outer.viewer, each, name, sort) for each in outer.prefixes)), None)
 
     @memoised
     def _find_from(self, scope: Entity, name: str, sort: int, viewer: Unit | None = None) -> Value | None:
@@ -88,19 +91,16 @@ class Names(Includes):
                 return self.meant(found, sort)
         return None
 
-    def prefix_of(self, entity: Entity | None) -> str:
-        """That of the nearest namespace."""
-        while entity and entity.kind != "namespace":
-            entity = entity.parent
-        return f"{entity.qualified}." if entity else ""
-
     def inside(self, outer: Value | None, name: str, sort: int) -> Value | None:
         if type(outer) is Namespace:
             for prefix in outer.prefixes:
                 if found := self.in_namespace(outer.viewer, prefix, name, sort):
                     return found
             if sort == terms.QUALIFIER:
-                return Namespace(outer.viewer, tuple(f"{prefix}{name}." for prefix in outer.prefixes))
+                used = [each for prefix in outer.prefixes for each in self.with_directives(outer.viewer, prefix) or ()]
+                # The last one stays last, since it says whether this is the standard library.
+                prefixes = *[each for each in dict.fromkeys(used) if each != outer.prefixes[-1]], outer.prefixes[-1]
+                return Namespace(outer.viewer, tuple(f"{prefix}{name}." for prefix in prefixes))
             return External(outer.prefixes[-1] + name) if outer.prefixes[-1].startswith("std.") else None
         found = self.member(outer, name)
         if sort != terms.VALUE_NAME and (type(found) is Function or (type(found) is Slot and not is_alias(found))):
@@ -116,70 +116,19 @@ class Names(Includes):
         around: Entity | None = scope
         while around:
             if around.kind == "namespace" or around.parent is None:
-                prefixes += self._with_directives(scope.unit, self.prefix_of(around)) or ()
+                prefixes += self.with_directives(scope.unit, self.prefix_of(around)) or ()
             else:
                 owner = self.owner(around) if around.definition.bases else None
                 prefixes += prefixes_above(self.prefix_of(owner.entity))[:-1] if isinstance(owner, Nominal) else ()
+                for each in (*map(self.imported, self.project.declared(around, "*")), owner):
+                    prefixes += each.prefixes if type(each) is Namespace else ()
             around = around.parent
         ordered = [each for each in dict.fromkeys(prefixes) if each]
         return Namespace(scope.unit, tuple(f"{prefix}{name}." for prefix in (*ordered, "")))
 
-    # Namespaces
-
     @memoised
     def in_namespace(self, viewer: Unit, prefix: str, name: str, sort: int) -> Value | None:
-        found = self.visible(viewer, prefix, name)
-        if not found or found[0].kind in f.FUNCTION_KINDS:
-            for other in (self._with_directives(viewer, prefix) or ())[1:]:
-                found += self.visible(viewer, other, name)
-        return self.meant(found, sort)
-
-    @memoised
-    def _with_directives(self, viewer: Unit, prefix: str) -> tuple[str, ...]:
-        """A namespace, and those that its `using namespace` directives lead to."""
-        prefixes = [prefix]
-        for each in prefixes:
-            for directive in self.visible(viewer, each, "*") if len(prefixes) < 4 * CANDIDATES_MAX else ():
-                prefixes += [new for new in self._nominated(directive, prefixes) if new not in prefixes]
-        return tuple(prefixes)
-
-    def _nominated(self, directive: Entity, used: list[str]) -> list[str]:
-        """By spelling alone, since looking the name up would ask for these very directives."""
-        spelled, expression = "", directive.unit.expressions[directive.definition.type]
-        while expression[0] == terms.QUALIFIER:
-            spelled = f"{expression[1]}.{spelled}"
-            expression = directive.unit.expressions[expression[3][0] if expression[3] else 0]
-        starts = [""] if expression[0] == terms.GLOBAL else prefixes_above(self.prefix_of(directive))
-        return [start + spelled for start in starts]
-
-    def visible(self, viewer: Unit, prefix: str, name: str) -> list[Entity]:
-        found = [each for unit in self.own_units(viewer) or () for each in self.declared_at(unit, prefix, name)]
-        if viewer.external:
-            return found
-        for path in self.seen_providers(viewer.path, terms.DECLARES + prefix + name):
-            if path != viewer.path and (header := self.project.unit(path)):
-                found += self.declared_at(header, prefix, name)
-        if prefix.startswith("std.") and type(std := self.builtin("std")) is Module and std.entity:
-            found[:0] = self.declared_at(std.entity.unit, prefix, name)
-        return found
-
-    def declared_at(self, unit: Unit, prefix: str, name: str) -> Sequence[Entity]:
-        scopes = (self._blocks(unit, prefix) or ()) if prefix else (unit.module,)
-        return [
-            each
-            for scope in scopes
-            for each in self.project.declared(scope, name)[: NAMESAKES_MAX + 1]
-            if each.kind != "namespace"
-        ]
-
-    @memoised
-    def _blocks(self, unit: Unit, prefix: str) -> list[Entity]:
-        scopes = [unit.module]
-        for part in prefix.split(".")[:-1]:
-            scopes = [
-                each for scope in scopes for each in self.project.declared(scope, part) if each.kind == "namespace"
-            ]
-        return scopes
+        return self.meant(self.declared_or_used(viewer, prefix, name), sort)
 
     # From declarations to a meaning
 
@@ -250,8 +199,15 @@ class Names(Includes):
 
     def definitions_of(self, declaration: Entity) -> list[Entity]:
         """What is defined under a declaration's qualified name, whatever its kind or parameters."""
+        found = self._defined_at(declaration, prefix := self.prefix_of(declaration))
+        if prefix or not (opened := self.opened_prefix(declaration)):
+            return found
+        # What is declared where a macro opens a namespace may be defined where that is spelled out.
+        found = [each for each in found if each.definition.qualifier or self.opened_prefix(each) in (opened, "")]
+        return list(dict.fromkeys(found + self._defined_at(declaration, opened)))
+
+    def _defined_at(self, declaration: Entity, prefix: str) -> list[Entity]:
         holder, name = self.holder(declaration), declaration.name
-        prefix = self.prefix_of(declaration)
         units = list(self.own_units(declaration.unit) or ())
         if not declaration.flags & terms.INTERNAL:
             is_plain = declaration.flags & terms.PLAIN_C and holder is None
@@ -308,12 +264,6 @@ class Names(Includes):
 
 def is_alias(meaning: Value | None) -> bool:
     return type(meaning) is Variable or (type(meaning) is Slot and meaning.entity.kind == "type")
-
-
-def prefixes_above(prefix: str) -> list[str]:
-    """`a.b.` gives itself, `a.` and the empty prefix."""
-    parts = prefix.split(".")[:-1]
-    return ["".join(f"{part}." for part in parts[:count]) for count in range(len(parts), -1, -1)]
 
 
 def _precedence(entity: Entity) -> tuple[int, ...]:

@@ -1,4 +1,4 @@
-"""The fourth layer of the resolver: the meaning of this family's own operations."""
+"""The sixth layer of the resolver: the meaning of this family's own operations."""
 
 from ... import facts as f
 from ...facts import Expression
@@ -53,6 +53,8 @@ class Operations(Overloads):
             terms.OWNER: lambda unit, e: None,
             terms.HANDED: self._handed,
             terms.HANDS: lambda unit, e: None,
+            terms.REQUIRES: lambda unit, e: None,
+            terms.OPENED_BY: lambda unit, e: None,
             f.SELF: lambda unit, e: self._this(unit.entities[e[2]]),
             f.CALL: self._call,
             f.APPLY: self._apply,
@@ -146,11 +148,7 @@ class Operations(Overloads):
     def _apply(self, unit: Unit, expression: Expression) -> Value | None:
         generic, arguments = self.meaning(unit, expression[3][0]), self.values(unit, expression[3][1:])
         if type(generic) is Type and not generic.entity.unit.external:
-            entity = generic.entity
-            name, holder = entity.name + terms.SPECIALISED, self.holder(entity)
-            special = (
-                self.project.declared(holder, name) if holder else self.visible(unit, self.prefix_of(entity), name)
-            )
+            special = self.specialisations(unit, generic.entity)
             for each in sorted(special, key=lambda each: len(each.definition.type_parameters)):
                 bindings: Bindings = {}
                 patterns = self.parameter_types(each) or ()

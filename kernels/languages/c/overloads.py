@@ -1,4 +1,4 @@
-"""The third layer of the resolver: which overload a call picks, and where that one is defined."""
+"""The fifth layer of the resolver: which overload a call picks, and where that one is defined."""
 
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -7,10 +7,10 @@ from ... import facts as f
 from ...resolution.calls import CONVERTIBLE, EXACT, MISFIT, OVERLOADS_MAX, SUBTYPE, UNSURE, Arguments
 from ...resolution.memo import memoised
 from ...resolution.units import Entity, Unit
-from ...resolution.values import External, Function, Instance, Signature, Value, Variable, is_open
+from ...resolution.values import Function, Instance, Signature, Value, Variable, is_open, substitute
 from . import terms
-from .names import Names
-from .values import Pointer, Primitive
+from .constraints import Constraints, demands
+from .values import Pointer, Primitive, may_be_same
 
 # Between the engine's grades: a built-in conversion beats one that a class defines.
 _STANDARD, _PROMOTION, _DEDUCED = 40, 60, 95
@@ -18,7 +18,7 @@ _VA_LIST = Primitive("va_list")
 _SMALL_INTEGERS = frozenset({"0", "bool", "char", "signed char", "unsigned char", "short", "unsigned short"})
 
 
-class Overloads(Names):
+class Overloads(Constraints):
     def chosen(self, callee: Function, arguments: Arguments) -> Sequence[Entity]:
         overloads = callee.overloads
         if len(overloads) == 1:
@@ -26,9 +26,41 @@ class Overloads(Names):
         distinct = self._distinct(overloads) or overloads
         if callee.type_arguments:
             distinct = tuple(each for each in distinct if each.definition.type_parameters) or distinct
-        if len(distinct) > OVERLOADS_MAX:
+        else:
+            distinct = tuple(each for each in distinct if not each.flags & terms.NOT_DEDUCED) or distinct
+        if not 1 < len(distinct) <= OVERLOADS_MAX:
             return distinct
-        best = super().chosen(Function(distinct, callee.receiver, callee.type_arguments), arguments)
+        return self._contenders(distinct, callee, arguments) or distinct
+
+    def _contenders(self, overloads: Sequence[Entity], callee: Function, arguments: Arguments) -> list[Entity]:
+        """An overload that may turn out not to apply shuts out no other: what would win without it stays possible."""
+        left = [each for each in overloads if self.accepts(each, callee, arguments)]
+        if len(left) > 1:
+            left = [each for each in left if MISFIT not in self.fits(each, callee, arguments)] or left
+        enabled = {
+            each: self.is_enabled(each, callee, self.exact_types(arguments)) for each in left if _is_template(each)
+        }
+        left = [each for each in left if enabled.get(each) is not False]
+        found: list[Entity] = []
+        while len(left) > 1:
+            best = self._best(left, callee, arguments)
+            found += best
+            doubtful = [e for e in best if not enabled.get(e, True) or self._may_lose(e, left, callee, arguments)]
+            left = [each for each in left if each not in doubtful] if doubtful else []
+        return list(dict.fromkeys(found + left))
+
+    def _may_lose(self, overload: Entity, rivals: list[Entity], callee: Function, arguments: Arguments) -> bool:
+        """Whether a type that is unknown may rule it out, or suit a rival better."""
+        grades, pairs = self.fits(overload, callee, arguments), self.pairs(overload, callee, arguments)
+        for rival in rivals:
+            for grade, (mine, _), (theirs, _) in zip(grades, pairs, self.pairs(rival, callee, arguments), strict=True):
+                may_misfit = grade == UNSURE and type(mine) is not Variable
+                if mine != theirs and (may_misfit or (theirs is None and UNSURE < grade < _DEDUCED)):
+                    return True
+        return False
+
+    def _best(self, overloads: Sequence[Entity], callee: Function, arguments: Arguments) -> Sequence[Entity]:
+        best = super().chosen(Function(tuple(overloads), callee.receiver, callee.type_arguments), arguments)
         return self._by_value_category(best, arguments) if len(best) > 1 else best
 
     @memoised
@@ -41,7 +73,7 @@ class Overloads(Names):
             if not each.flags & terms.MACRO or each is overloads[0]:
                 # Each declaration of a template has type parameters of its own, so only the spellings compare.
                 types = len(each.definition.type_parameters) or self.parameter_types(each)
-                key = spelling(each), types
+                key = spelling(each), constraint(each), types
                 if key not in found or _defaults(each) > _defaults(found[key]):
                     found[key] = each
         return overloads[:1] if overloads[0].flags & terms.MACRO else tuple(found.values())
@@ -74,7 +106,7 @@ class Overloads(Names):
     def fit(self, given: Value | None, wanted: Value | None) -> int:
         grade = self._standard_fit(given, wanted)
         may_convert = grade == MISFIT and Instance in (type(given), type(wanted))
-        return CONVERTIBLE if may_convert and self._converts(given, wanted) else grade
+        return (self._conversion(given, wanted) or MISFIT) if may_convert else grade
 
     def _standard_fit(self, given: Value | None, wanted: Value | None) -> int:
         if _VA_LIST in (given, wanted):
@@ -133,18 +165,22 @@ class Overloads(Names):
         return _DEDUCED + 2 if is_open(wanted) else EXACT
 
     @memoised
-    def _converts(self, given: Value | None, wanted: Value | None) -> bool:
+    def _conversion(self, given: Value | None, wanted: Value | None) -> int:
+        grades = [MISFIT]
         conversions = self.member(given, terms.CONVERSION) if type(given) is Instance else None
         for each in conversions.overloads if type(conversions) is Function else ():
-            if not each.flags & terms.EXPLICIT and self._standard_fit(self.declared_type(each), wanted):
-                return True
+            if not each.flags & terms.EXPLICIT:
+                result = substitute(self.declared_type(each), self.bindings(each, given))
+                grades.append(self._standard_fit(result, wanted))
         constructors = self.member(wanted, terms.CONSTRUCTOR) if type(wanted) is Instance else None
         for each in constructors.overloads if type(constructors) is Function else ():
             types = self.parameter_types(each)
             takes_one = types and all(p.optional or p.variadic for p in each.definition.parameters[1:])
-            if types and takes_one and not each.flags & terms.EXPLICIT and self._standard_fit(given, types[0]):
-                return True
-        return False
+            if types and takes_one and not each.flags & terms.EXPLICIT:
+                grade = self._standard_fit(given, substitute(types[0], self.bindings(each, wanted)))
+                is_enabled = grade and self.is_enabled(each, Function((each,), wanted), (given,))
+                grades.append(UNSURE if is_enabled is None else grade if is_enabled else MISFIT)
+        return min(max(grades), CONVERTIBLE)
 
     def signature_of(self, value: Value | None) -> Signature | None:
         if type(value) is Instance and value.entity.unit.external and value.entity.name == "function":
@@ -160,8 +196,11 @@ class Overloads(Names):
         if declaration.kind not in f.FUNCTION_KINDS:
             return tuple(each for each in found if each.kind in ("variable", "constant", "field"))
         found = [each for each in found if each.kind in f.FUNCTION_KINDS]
+        if self.holder(declaration) is None:
+            found = [each for each in found if _is_template(each) == _is_template(declaration)]
         same = [each for each in found if spelling(each) == spelling(declaration)]
         if len(same) > 1:
+            same = [each for each in same if constraint(each) == constraint(declaration)] or same
             same = [e for e in same if self.parameter_types(e) == self.parameter_types(declaration)] or same
         if declaration.flags & terms.PLAIN_C and self.holder(declaration) is None:
             return tuple(
@@ -174,7 +213,7 @@ class Overloads(Names):
         mine, theirs = self.parameter_types(one) or (), self.parameter_types(other) or ()
         if len(mine) != len(theirs) or (one.flags ^ other.flags) & terms.CONST_METHOD:
             return False
-        return all(map(_may_be_same, mine, theirs))
+        return all(map(may_be_same, mine, theirs))
 
     def body_of(self, function: Entity) -> Entity:
         best = self.linked(function.unit, self.bodies(function) or ()) if function.flags & f.DECLARATION else ()
@@ -185,15 +224,13 @@ def spelling(function: Entity) -> tuple[object, ...]:
     return function.flags & terms.CONST_METHOD, *[each.name for each in function.definition.parameters]
 
 
+def _is_template(function: Entity) -> bool:
+    return bool(function.definition.type_parameters or demands(function))
+
+
+def constraint(function: Entity) -> tuple[str, ...]:
+    return tuple(function.unit.expressions[each][1] for each in demands(function))
+
+
 def _defaults(function: Entity) -> int:
-    return sum(each.optional for each in function.definition.parameters)
-
-
-def _may_be_same(one: Value | None, other: Value | None) -> bool:
-    if one is None or other is None or {Variable, External} & {type(one), type(other)}:
-        return True
-    if type(one) is not type(other) or (
-        type(one) is Instance and type(other) is Instance and one.entity is not other.entity
-    ):
-        return False
-    return one == other if type(one) is Primitive else all(map(_may_be_same, one.parts(), other.parts()))
+    return sum(each.optional for each in function.definition.parameters) - bool(function.flags & terms.NOT_DEDUCED)

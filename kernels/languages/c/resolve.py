@@ -13,7 +13,7 @@ from . import terms
 from .includes import platform_rank
 from .names import is_alias
 from .operations import Operations
-from .overloads import spelling
+from .overloads import constraint, spelling
 from .values import Declared, Handed
 
 STORING_FILES_MAX = 200
@@ -70,8 +70,14 @@ class Rules(Operations):
             others += definitions
         if next(iter(likely)).unit.external:
             return [(f.CALLS, next(iter(likely)))]
-        kind = f.CALLS if len(likely) == 1 and not _is_stand_in(next(iter(likely)), arguments.unit) else links.MAY_CALL
+        is_sure = len(likely) == 1 and not _is_stand_in(next(iter(likely)), arguments.unit)
+        kind = f.CALLS if is_sure and self._takes_so_many(callee, arguments) else links.MAY_CALL
         return [(kind if each in likely else links.MAY_CALL, each) for each in dict.fromkeys(others)]
+
+    def _takes_so_many(self, callee: Function, arguments: Arguments) -> bool:
+        """If no overload does, the call means a function that is out of sight. In C, `f()` takes any number."""
+        is_unchecked = callee.overloads[0].flags & (terms.PLAIN_C | terms.MACRO)
+        return bool(is_unchecked) or any(self.accepts(each, callee, arguments) for each in callee.overloads)
 
     def _definitions(self, viewer: Unit, function: Entity, overloads: Sequence[Entity]) -> list[Entity]:
         if len(overloads) > 1:
@@ -87,7 +93,7 @@ class Rules(Operations):
         return list(dict.fromkeys(defined)) or [function]
 
     def _is_same_function(self, one: Entity, other: Entity) -> bool:
-        if one is other or spelling(one) != spelling(other):
+        if one is other or spelling(one) != spelling(other) or constraint(one) != constraint(other):
             return one is other
         return bool(one.definition.type_parameters) or self.parameter_types(one) == self.parameter_types(other)
 

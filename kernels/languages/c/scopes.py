@@ -1,4 +1,4 @@
-"""The fifth layer of the extractor: namespaces, templates and types."""
+"""The sixth layer of the extractor: namespaces, templates and types."""
 
 import re
 from bisect import bisect_left
@@ -9,14 +9,14 @@ from tree_sitter import Node
 from ... import facts as f
 from . import terms
 from .declarators import Name, split_name, unwrap
-from .locals import Locals
+from .templates import Templates
 
 _EXPORTS = re.compile(rb"EXPORT|EXTERN|API\b|PUBLIC|VISIBLE|dllexport|visibility")
 _RUNS_UNCALLED = re.compile(rb"\(\s*_*(?:constructor|destructor|used)")
 _TAGS = frozenset({"struct_specifier", "union_specifier", "class_specifier", "enum_specifier"})
 
 
-class Scopes(Locals):
+class Scopes(Templates):
     def __init__(self, source: bytes, grammar_name: str) -> None:
         super().__init__(source, grammar_name)
         self._linkage = terms.PLAIN_C if self.is_c else 0
@@ -41,7 +41,7 @@ class Scopes(Locals):
             name, kind, name_node.start_byte, span, parent, flags=flags, signature=signature, **fields
         )
         if template:
-            self._define_type_parameters(number, template)
+            self.define_type_parameters(number, template, head_end)
         return number
 
     def _with_annotations(self, start: int) -> int:
@@ -102,17 +102,6 @@ class Scopes(Locals):
         self._template = None
         return 0
 
-    def _define_type_parameters(self, owner: int, template: Node) -> None:
-        listed, numbers = template.child_by_field_name("parameters"), []
-        for node in listed.named_children if listed else ():
-            words = [each for each in node.named_children if each.type == "type_identifier"]
-            name = (
-                words[0] if words and "type_param" in node.type else unwrap(node.child_by_field_name("declarator")).name
-            )
-            number = self.define(self.text(name) or "_", "type_parameter", node, node, parent=owner, flags=f.UNLISTED)
-            numbers.append(self.make(f.DEFINITION, "", number))
-        self.definitions[owner].type_parameters = tuple(numbers)
-
     def on_template_instantiation(self, node: Node) -> int:
         return 0
 
@@ -149,6 +138,7 @@ class Scopes(Locals):
                 self.locals[self.definitions[self.expressions[parameter][2]].name] = parameter
             if name.arguments:
                 definition.lookup = definition.name + terms.SPECIALISED
+                self.provides.append(terms.SPECIALISES + definition.name)
                 definition.parameters = tuple(f.Parameter("", self.type_in(n)) for n in name.arguments.named_children)
             for clause in node.named_children:
                 if clause.type == "base_class_clause":

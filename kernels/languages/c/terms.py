@@ -10,6 +10,8 @@ CONST_METHOD = FIRST_LANGUAGE_FLAG << 4
 EXPLICIT = FIRST_LANGUAGE_FLAG << 5
 PLAIN_C = FIRST_LANGUAGE_FLAG << 6  # It links by its name alone, whatever its parameters.
 MACRO = FIRST_LANGUAGE_FLAG << 7
+CLASS_ONLY = FIRST_LANGUAGE_FLAG << 8  # A type parameter whose template's head names a member of it.
+NOT_DEDUCED = FIRST_LANGUAGE_FLAG << 9  # A function template that can only be called as `f<...>()`.
 
 BODY_ELSEWHERE = DECLARATION | ABSTRACT  # Even a pure virtual method may have one.
 
@@ -35,6 +37,11 @@ ARITHMETIC = _FIRST + 16  # the operator `label`, applied to the operands
 OWNER = _FIRST + 17  # first among `bases`: the operand is the scope that this definition is written outside of
 HANDED = _FIRST + 18  # the second operand, a name, as argument number `label` of the first
 HANDS = _FIRST + 19  # among a macro's `bases`: it calls its parameter `label`, or passes it on as the operand says
+REQUIRES = _FIRST + 20  # among a function's `bases`: it exists only if the operand holds; `label` spells that
+CONNECTIVE = _FIRST + 21  # the conditions that are its operands, under `label`: `&&`, `||` or `!`
+TRAIT = _FIRST + 22  # the condition `first<others...>::value`
+OPENS = _FIRST + 23  # among a macro's `bases`: it opens the namespace `label`
+OPENED_BY = _FIRST + 24  # among `bases`: the macros in `label`, innermost first, may have opened a namespace around it
 
 # What a scope finds things by, where that is not their name.
 CONSTRUCTOR = "()"
@@ -49,6 +56,7 @@ SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".c++", ".cu")
 DECLARES = "c:"  # a header that declares this qualified name
 DEFINES = "c="  # a file whose definition others can link to, by the last two parts of its qualified name
 STORES = "c."  # a file that stores a function in this field; `struct.field` where C spells out the struct
+SPECIALISES = "c<"  # a file that specialises a class template of this name
 FILE_NAMED = "c/"
 COMPILE_COMMANDS = "c!compile_commands"
 

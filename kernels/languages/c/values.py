@@ -1,7 +1,7 @@
 """The kinds of value that only this family has."""
 
 from ...resolution.units import Unit
-from ...resolution.values import Value, Values
+from ...resolution.values import External, Instance, Value, Values, Variable
 
 
 class Pointer(Value, frozen=True):
@@ -41,3 +41,13 @@ class Declared(Value, frozen=True):
     """What a declaration or a member initialiser names. It is called only if it has a constructor."""
 
     meaning: Value
+
+
+def may_be_same(one: Value | None, other: Value | None) -> bool:
+    if one is None or other is None or {Variable, External} & {type(one), type(other)}:
+        return True
+    if type(one) is not type(other) or (
+        type(one) is Instance and type(other) is Instance and one.entity is not other.entity
+    ):
+        return False
+    return one == other if type(one) is Primitive else all(map(may_be_same, one.parts(), other.parts()))
