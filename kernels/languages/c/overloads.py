@@ -1,7 +1,8 @@
 """The fifth layer of the resolver: which overload a call picks, and where that one is defined."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from operator import ge
 
 from ... import facts as f
 from ...resolution.calls import CONVERTIBLE, EXACT, MISFIT, OVERLOADS_MAX, SUBTYPE, UNSURE, Arguments
@@ -35,32 +36,25 @@ class Overloads(Constraints):
     def _contenders(self, overloads: Sequence[Entity], callee: Function, arguments: Arguments) -> list[Entity]:
         """An overload that may turn out not to apply shuts out no other: what would win without it stays possible."""
         left = [each for each in overloads if self.accepts(each, callee, arguments)]
-        if len(left) > 1:
-            left = [each for each in left if MISFIT not in self.fits(each, callee, arguments)] or left
-        enabled = {
-            each: self.is_enabled(each, callee, self.exact_types(arguments)) for each in left if _is_template(each)
-        }
+        fits = {each: self.fits(each, callee, arguments) for each in left} if len(left) > 1 else {}
+        left = [each for each in fits if MISFIT not in fits[each]] or left
+        templates = list(filter(_is_template, left))
+        given = self.exact_types(arguments) if templates else ()
+        enabled = {each: self.is_enabled(each, callee, given) for each in templates}
         left = [each for each in left if enabled.get(each) is not False]
         found: list[Entity] = []
         while len(left) > 1:
-            best = self._best(left, callee, arguments)
+            best = self._best(left, fits, arguments)
             found += best
-            doubtful = [e for e in best if not enabled.get(e, True) or self._may_lose(e, left, callee, arguments)]
+            wanted = {each: [type_ for type_, _ in self.pairs(each, callee, arguments)] for each in left}
+            doubtful = [e for e in best if not enabled.get(e, True) or _may_lose(fits[e], wanted[e], wanted.values())]
             left = [each for each in left if each not in doubtful] if doubtful else []
         return list(dict.fromkeys(found + left))
 
-    def _may_lose(self, overload: Entity, rivals: list[Entity], callee: Function, arguments: Arguments) -> bool:
-        """Whether a type that is unknown may rule it out, or suit a rival better."""
-        grades, pairs = self.fits(overload, callee, arguments), self.pairs(overload, callee, arguments)
-        for rival in rivals:
-            for grade, (mine, _), (theirs, _) in zip(grades, pairs, self.pairs(rival, callee, arguments), strict=True):
-                may_misfit = grade == UNSURE and type(mine) is not Variable
-                if mine != theirs and (may_misfit or (theirs is None and UNSURE < grade < _DEDUCED)):
-                    return True
-        return False
-
-    def _best(self, overloads: Sequence[Entity], callee: Function, arguments: Arguments) -> Sequence[Entity]:
-        best = super().chosen(Function(tuple(overloads), callee.receiver, callee.type_arguments), arguments)
+    def _best(self, overloads: list[Entity], fits: dict[Entity, list[int]], arguments: Arguments) -> Sequence[Entity]:
+        grades = [fits[each] for each in overloads]
+        best = [e for e in overloads if not any(g != fits[e] and all(map(ge, g, fits[e])) for g in grades)]
+        best = self.most_specific(best, fits) if len(best) > 1 else best
         return self._by_value_category(best, arguments) if len(best) > 1 else best
 
     @memoised
@@ -222,6 +216,16 @@ class Overloads(Constraints):
 
 def spelling(function: Entity) -> tuple[object, ...]:
     return function.flags & terms.CONST_METHOD, *[each.name for each in function.definition.parameters]
+
+
+def _may_lose(grades: list[int], wanted: list[Value | None], rivals: Iterable[list[Value | None]]) -> bool:
+    """Whether a type that is unknown may rule an overload out, or suit a rival better."""
+    for rival in rivals:
+        for grade, mine, theirs in zip(grades, wanted, rival, strict=True):
+            may_misfit = grade == UNSURE and type(mine) is not Variable
+            if mine != theirs and (may_misfit or (theirs is None and UNSURE < grade < _DEDUCED)):
+                return True
+    return False
 
 
 def _is_template(function: Entity) -> bool:
