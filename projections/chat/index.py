@@ -59,7 +59,7 @@ class ChatIndex:
         self._searcher: tantivy.Searcher | None = None
         if not log.writable:
             # Even a reader makes a lock file, so where the store is read-only this works on a copy.
-            self._scratch = tempfile.TemporaryDirectory(prefix="wakeline-chat-")
+            self._scratch = tempfile.TemporaryDirectory(prefix="wakeline-chat-", ignore_cleanup_errors=True)
             stored, self._folder = self._folder, Path(self._scratch.name, FOLDER)
             with suppress(OSError):
                 shutil.copytree(stored, self._folder, copy_function=shutil.copyfile)

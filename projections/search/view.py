@@ -160,7 +160,7 @@ class SearchView:
         if missing := _missing(graph, uses):
             from .shard import Shard
 
-            with tempfile.TemporaryDirectory(prefix="wakeline-search-") as scratch:
+            with tempfile.TemporaryDirectory(prefix="wakeline-search-", ignore_cleanup_errors=True) as scratch:
                 for use in self._build(Path(scratch), graph, missing, model_name, progress):
                     self._opened[use.name] = Shard(Path(scratch, use.name), use.manifest, is_writable=True)
                     uses.append(use)

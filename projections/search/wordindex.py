@@ -57,7 +57,8 @@ class WordIndex:
             index = tantivy.Index.open(str(folder))
         else:
             # Even a reader makes a lock file, so it gets a folder of links. It has mapped them all once it is open.
-            with tempfile.TemporaryDirectory(prefix="wakeline-words-") as links:
+            # Its thread may make that file again while the folder is being removed.
+            with tempfile.TemporaryDirectory(prefix="wakeline-words-", ignore_cleanup_errors=True) as links:
                 for file in folder.iterdir():
                     if file.suffix != ".lock":
                         Path(links, file.name).symlink_to(file)

@@ -78,7 +78,8 @@ def imported_audits(store: Store, log: Log, progress: Progress) -> Iterator[tupl
 
 @contextmanager
 def _check(store: Store, log: Log, progress: Progress) -> Iterator[Check]:
-    with tempfile.TemporaryDirectory(prefix=SCRATCH, dir=store.views_folder) as folder:
+    # A thread of tantivy's may still make a lock file there, and a stray one harms nothing.
+    with tempfile.TemporaryDirectory(prefix=SCRATCH, dir=store.views_folder, ignore_cleanup_errors=True) as folder:
         apart = copy.copy(store)
         apart.views_folder = Path(folder)
         yield Check(store, apart, log, Checkouts.fold(log), progress)

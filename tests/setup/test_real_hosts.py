@@ -104,9 +104,12 @@ def writing(host, path):
     return "Write" if host == "claude" else "write_file", {"file_path": str(path), "content": "x = 1\n"}
 
 
+def beside_a_model(steps):
+    return [*offline(), sys.executable, Path(__file__).with_name("scripted_model.py"), str(PORT), json.dumps(steps)]
+
+
 def scripted(host, steps):
-    model = [sys.executable, Path(__file__).with_name("scripted_model.py"), str(PORT), json.dumps(steps)]
-    return [*offline(), *model, program(host), *ONE_TURN[host]]
+    return [*beside_a_model(steps), program(host), *ONE_TURN[host]]
 
 
 def use_scripted_model(root, home, monkeypatch):

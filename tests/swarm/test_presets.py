@@ -3,15 +3,13 @@
 import json
 import shutil
 import sys
-from pathlib import Path
 
 import pytest
-from setup.test_real_hosts import PACKAGES, PORT, offline, output, program, use_scripted_model
+from setup.test_real_hosts import PACKAGES, beside_a_model, output, program, use_scripted_model, writing
 
 from support.hooks import logged
 from support.swarms import task, write_plan
 
-MODEL_SCRIPT = Path(__file__).parents[1] / "setup" / "scripted_model.py"
 ARGUMENTS = {"gemini": ["--model", "gemini-2.5-pro"]}
 
 
@@ -23,7 +21,7 @@ def test_a_preset_gets_the_packet_the_tools_the_gate_and_leave_to_edit(shop, hom
     monkeypatch.setenv("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
     monkeypatch.setenv("WAKELINE_STORE", str(shop.store))
     change = task("a", "free.py", None, "test -e free.py", worker=host, worker_args=ARGUMENTS.get(host, []))
-    command = [*offline(), sys.executable, MODEL_SCRIPT, str(PORT), "src/crypto/new.py", "free.py", "--"]
+    command = beside_a_model([writing(host, path) for path in ("src/crypto/new.py", "free.py")])
     command += [sys.executable, "-P", "-m", "wakeline", "swarm", "run", write_plan(shop, change)]
 
     first, *_, last = json.loads(output(*command, cwd=shop.root))
