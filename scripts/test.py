@@ -1,4 +1,7 @@
-"""Set up if need be, and run the tests: `python3 scripts/test.py [PYTEST ARGUMENTS]`. Paths start at the root."""
+"""Set up if need be, and run the tests: `python3 scripts/test.py [PYTEST ARGUMENTS]`. Paths start at the root.
+
+The tests that are marked `long` run only if the arguments choose tests, as `-m long` or a path does.
+"""
 
 import os
 import sys
@@ -10,4 +13,5 @@ PARALLEL = ("-n", "auto", "--maxprocesses=4", "--dist=loadfile")
 
 if __name__ == "__main__":
     os.chdir(ROOT)
-    run_module("pytest", *PARALLEL, *sys.argv[1:], dev=True)
+    choice = ("-m", "not long") if all(word.startswith("-") for word in sys.argv[1:]) else ()
+    run_module("pytest", *PARALLEL, *choice, *sys.argv[1:], dev=True)

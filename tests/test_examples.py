@@ -17,6 +17,8 @@ from support.repo import COMMAND_SECONDS, Repo
 from support.servers import said
 from support.tracing import Traced
 
+pytestmark = pytest.mark.long
+
 NOT_RUN = (
     # They install something, or change the machine.
     *("python3 scripts/", "pip install", "claude plugin", "systemctl", "loginctl"),

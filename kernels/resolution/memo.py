@@ -63,7 +63,8 @@ class Memo:
                 self._taint |= _TOO_DEEP
                 return None
             tainted = self._tainted
-            entry = (tainted and (tainted.get(key) or tainted.get((key, depth)))) or self._compute(key, depth)
+            entry = (tainted.get(key) or tainted.get((key, depth))) if tainted else None
+            entry = entry or self._compute(key, depth)
         answer, reads, height, taint = entry
         self.reads.update(reads)
         self._taint |= taint

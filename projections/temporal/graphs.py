@@ -1,7 +1,7 @@
 """The graph of any set of files. It starts from the nearest graph at hand, and resolves only what differs."""
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
@@ -30,7 +30,7 @@ class PastView(GraphView):
         super().__init__(store, log, Checkout(f"{PAST}{repository}-{content}", repository, Path()))
         self._files = files
 
-    def current(self, progress: Progress, busy_cores: int = 0) -> Graph:
+    def current(self, progress: Progress, busy_cores: Callable[[], int] = lambda: 0) -> Graph:
         head, graph = self.stored()
         if head:
             with suppress(OSError):

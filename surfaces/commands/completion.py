@@ -11,7 +11,7 @@ Example: wakeline completion bash
 
 import argparse
 
-from argcomplete import shellcode
+from argcomplete.shell_integration import shellcode
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

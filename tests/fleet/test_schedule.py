@@ -19,6 +19,8 @@ from wakeline.kernels.cron import next_tick
 from wakeline.surfaces.fleet.unit import unit_text
 from wakeline.workspace.store import Store
 
+pytestmark = pytest.mark.long
+
 HOUR = 3600 * 10**9
 
 

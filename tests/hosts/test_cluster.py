@@ -19,6 +19,8 @@ from wakeline.events.log import Log
 from wakeline.surfaces.inference import Model, Question
 from wakeline.workspace.store import Store
 
+pytestmark = pytest.mark.long
+
 PATIENCE_SECONDS = 120
 STALL_ON_GO = """\
 import sys, time

@@ -1,8 +1,12 @@
 """The defensive loop, from the flow that is found to the branch, with a scripted model."""
 
+import pytest
+
 from support.improving import TEST, branches, fenced, improve
 from support.linking import tidy
 from support.models import scripted_model
+
+pytestmark = pytest.mark.long
 
 PROJECT = tidy(
     {

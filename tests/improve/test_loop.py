@@ -14,6 +14,8 @@ from support.tally import wait_until
 from wakeline.events.improving import attempts_stream
 from wakeline.surfaces.session import Session
 
+pytestmark = pytest.mark.long
+
 EDITS_THE_TESTS = rewrite("open('tests/test_lists.py', 'w').close()", FAST)
 BAD = {
     rewrite("return sorted(set(items))"): "tests",

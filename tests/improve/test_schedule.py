@@ -1,10 +1,14 @@
 """When a scheduled run is due, and one that a real `wakeline up` starts."""
 
+import pytest
+
 from support.improving import COMMANDS, FAST, PROJECT, rewrite
 from support.models import scripted_model
 from support.tally import wait_until
 from wakeline.kernels.cron import next_tick
 from wakeline.projections.improving import LATE_MINUTES_MAX, MINUTE_NS, Schedule
+
+pytestmark = pytest.mark.long
 
 
 def test_a_night_that_was_slept_through_is_not_made_up_for():

@@ -18,6 +18,8 @@ from wakeline.actors.hosts.presence import SUPERVISOR, is_present
 from wakeline.errors import WakelineError
 from wakeline.surfaces.inference import Model, Question, serving
 
+pytestmark = pytest.mark.long
+
 
 @pytest.fixture
 def declare(session, tmp_path, monkeypatch):

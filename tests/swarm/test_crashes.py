@@ -6,6 +6,7 @@ import threading
 from collections import Counter
 
 import psutil
+import pytest
 
 from support.models import scripted_model
 from support.ray_processes import family, runs
@@ -24,6 +25,8 @@ from support.swarms import (
 from support.tally import wait_until
 from wakeline.events.log import Log
 from wakeline.workspace.store import Store
+
+pytestmark = pytest.mark.long
 
 
 def latest_run(repo):

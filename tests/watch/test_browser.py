@@ -9,7 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 from support.servers import SECONDS
 from support.watched import MARKUP, MARKUP_PATH, MARKUP_SYMBOL, PRICES, served
 
-pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="needs `chromium` on PATH")
+pytestmark = [pytest.mark.long, pytest.mark.skipif(not shutil.which("chromium"), reason="needs `chromium` on PATH")]
 
 FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 VIEWS = {
