@@ -8,6 +8,7 @@ from typing import ClassVar, NamedTuple
 from tree_sitter import Node
 
 from .. import facts
+from ..extraction.nodes import text_of
 from ..languages import CALL_GRAPH, Language, language_of
 from ..links import Symbol
 from .shapes import PUBLIC, SPREAD, Parameter, Shape
@@ -100,13 +101,13 @@ class Dialect:
 
     def parameters(self, listed: Node) -> Iterator[Parameter]:
         for each in children(listed):
-            yield Parameter(text(field(each, "name", "pattern")), self.type_text(field(each, "type")))
+            yield Parameter(text_of(field(each, "name", "pattern")), self.type_text(field(each, "type")))
 
     def visibility(self, declaration: Node, symbol: Symbol) -> str:
         return PUBLIC
 
     def type_text(self, node: Node | None) -> str:
-        return " ".join(text(node).split())
+        return " ".join(text_of(node).split())
 
     def type(self, written: str) -> Type:
         name, _ = generic(written, "<")
@@ -149,7 +150,7 @@ class Dialect:
         for each in (children(listed) if listed.type.startswith("argument") else [listed]) if listed else ():
             keyword = each.child_by_field_name("name") if each.type == "keyword_argument" else None
             found.arguments.append((keyword and field(each, "value")) or each)
-            found.keywords.append(SPREAD if each.type in self.spreads else text(keyword))
+            found.keywords.append(SPREAD if each.type in self.spreads else text_of(keyword))
         return found
 
     def is_awaited(self, call: Node) -> bool:
@@ -169,14 +170,14 @@ class Dialect:
     def raised(self, node: Node) -> str | None:
         """The name of the error, if this node raises one."""
         thrown = next(iter(children(node)), None) if node.type in self.throws else None
-        name = text(self.last_name(thrown)) if thrown else ""
+        name = text_of(self.last_name(thrown)) if thrown else ""
         return name if name[:1].isupper() or (thrown and name.isidentifier() and thrown.type in self.calls) else None
 
     def caught(self, statement: Node) -> Iterator[str]:
         """The errors that a `try` statement ends."""
         for clause in statement.children:
             if clause.type == "catch_clause":
-                head = text(clause).partition("{")[0]
+                head = text_of(clause).partition("{")[0]
                 names = re.findall(r"\b[A-Z]\w*|\w+_error", head)
                 yield from [EVERYTHING] if not names or {"Exception", "Throwable"} & set(names) else names
 
@@ -193,10 +194,6 @@ def dialect_of(path: str) -> Dialect | None:
 @cache
 def _dialect(language: Language) -> Dialect:
     return language.part("contract").Syntax()
-
-
-def text(node: Node | None) -> str:
-    return (node.text or b"").decode(errors="replace") if node else ""
 
 
 def field(node: Node, *names: str) -> Node | None:

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from .dialect import Dialect, ancestors, children, descendants, field, text
+from ..extraction.nodes import text_of
+from .dialect import Dialect, ancestors, children, descendants, field
 
 HOPS_MAX = 3
 """How many locals a value is followed through."""
@@ -58,7 +59,7 @@ class Values:
         """One that is bound several times has no one value, and keeps only a type that it is declared with."""
         function = self.function_around(name)
         while function:
-            known = self._locals_of(function).get(text(name), ())
+            known = self._locals_of(function).get(text_of(name), ())
             if visible := [each for each in known if each.scope.start_byte <= name.start_byte < each.scope.end_byte]:
                 if not self._dialect.has_block_scope:
                     return visible[0] if len(visible) == 1 else visible[0]._replace(value=None)
@@ -98,7 +99,7 @@ class Values:
         if (
             kind in dialect.transparent
             or kind == "literal_element"
-            or (text(field(around, "operator")) == "&" and (kind == "unary_expression"))
+            or (text_of(field(around, "operator")) == "&" and (kind == "unary_expression"))
         ):
             yield from self.sinks(around, result, hops)
         elif kind == "keyword_argument" or kind.startswith("argument"):
@@ -115,7 +116,7 @@ class Values:
         elif (
             value.type == "shorthand_property_identifier_pattern" and hops and (function := self.function_around(value))
         ):
-            for local in self._locals_of(function).get(text(value), ()):
+            for local in self._locals_of(function).get(text_of(value), ()):
                 for use in self.uses(local) if local.name == value else ():
                     yield from self.sinks(use, 0, hops - 1)
         elif value.type == "shorthand_property_identifier":
@@ -128,7 +129,7 @@ class Values:
             yield Sink(ITERATED, value, around)
         elif kind in _SUBSCRIPTS:
             yield Sink(INDEXED if children(around)[0] == value else COMBINED, value, around)
-        elif field(around, "condition") == value or text(field(around, "operator")) in ("!", "&&", "||"):
+        elif field(around, "condition") == value or text_of(field(around, "operator")) in ("!", "&&", "||"):
             yield Sink(TESTED, value, around)
         elif kind in _OPERATIONS + _COMPOUNDS or kind in ("inc_statement", "dec_statement", "update_expression"):
             yield Sink(COMBINED, value, next((each for each in children(around) if each != value), around))
@@ -161,7 +162,7 @@ class Values:
         for place in places[position : position + 1]:
             function = self.function_around(place)
             own = (
-                [each for each in self._locals_of(function).get(text(place), ()) if each.name == place]
+                [each for each in self._locals_of(function).get(text_of(place), ()) if each.name == place]
                 if function
                 else []
             )
@@ -179,7 +180,7 @@ class Values:
         if function.id not in self._locals:
             self._locals[function.id] = found = {}
             for each in (*self._parameters(function), *self._bound(function)):
-                found.setdefault(text(each.name), []).append(each)
+                found.setdefault(text_of(each.name), []).append(each)
         return self._locals[function.id]
 
     def _parameters(self, function: Node) -> Iterator[Local]:

@@ -10,6 +10,7 @@ import msgspec
 from tree_sitter import Node
 
 from ..extraction.grammars import parse
+from ..extraction.nodes import text_of
 
 COMMAND_BYTES_MAX = 1_000_000
 NESTING_MAX = 4
@@ -210,13 +211,9 @@ def _word(node: Node) -> str:
             return _EXPANDED
         parts += part.named_children
     try:
-        return "".join(shlex.split(_text(node)))
+        return "".join(shlex.split(text_of(node)))
     except ValueError:
         return _EXPANDED
-
-
-def _text(node: Node) -> str:
-    return (node.text or b"").decode(errors="replace")
 
 
 def _here_document(redirect: Node) -> str | None:
@@ -224,8 +221,8 @@ def _here_document(redirect: Node) -> str | None:
     if body is None or any(child.type != "heredoc_content" for child in body.named_children):
         return None
     # The body's node leaves out the indentation of its first line.
-    before = _text(redirect).encode()[: body.start_byte - redirect.start_byte].decode(errors="replace")
-    return before.rpartition("\n")[2] + _text(body)
+    before = text_of(redirect).encode()[: body.start_byte - redirect.start_byte].decode(errors="replace")
+    return before.rpartition("\n")[2] + text_of(body)
 
 
 def _output(words: list[str], given: str | None) -> str | None:

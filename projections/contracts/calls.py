@@ -7,9 +7,10 @@ from typing import NamedTuple
 from tree_sitter import Node as Syntax
 
 from ...kernels import facts
-from ...kernels.contracts.dialect import Call, children, field, text
+from ...kernels.contracts.dialect import Call, children, field
 from ...kernels.contracts.shapes import KEYWORD_REST, REST, Binding, Shape, bind
 from ...kernels.contracts.terms import ANY, NOTHING, OURS, Term, Type
+from ...kernels.extraction.nodes import text_of
 from ..graph.graph import Node
 from .change import Change, Site
 from .code import Code, File, is_type
@@ -59,7 +60,7 @@ def new_problems(file: File, before: Attempt, after: Attempt, is_as_it_was: bool
             yield from new[3].values()
         return
     old_node, old_shape, old_binding, old_problems = old
-    is_spelled_alike = list(map(text, before.call.arguments)) == list(map(text, after.call.arguments))
+    is_spelled_alike = list(map(text_of, before.call.arguments)) == list(map(text_of, after.call.arguments))
     is_same = is_as_it_was and is_spelled_alike
     # An argument of unknown type that was accepted has the old parameter's type.
     bounds = {
@@ -92,7 +93,7 @@ def attempt(types: Types, path: str, byte: int, target: Node) -> Attempt | None:
         return None
     receiver = file.dialect.receiver(name)
     through = types.code.named_by(path, receiver) if receiver and receiver.type not in file.dialect.calls else None
-    is_unbound = bool(through and is_type(through) and file.dialect.passes_receivers) or text(receiver) == "Self"
+    is_unbound = bool(through and is_type(through) and file.dialect.passes_receivers) or text_of(receiver) == "Self"
     return Attempt(types, target, call, [types.of(path, each) for each in call.arguments], is_unbound)
 
 
@@ -220,7 +221,7 @@ def _awaiting(file: File, made: Attempt, old: Shape, new: Shape) -> Iterator[Pro
         return
     sinks = list(file.values.sinks(call))
     is_handed_on = any(
-        dialect.is_awaited(each.value) or text(dialect.last_name(each.other)) in (*_SCHEDULERS, "then", "all")
+        dialect.is_awaited(each.value) or text_of(dialect.last_name(each.other)) in (*_SCHEDULERS, "then", "all")
         for each in sinks
     )
     is_stored = call.parent and call.parent.type in dialect.declarations and not sinks
@@ -231,7 +232,7 @@ def _awaiting(file: File, made: Attempt, old: Shape, new: Shape) -> Iterator[Pro
 
 
 def _is_awaited_later(file: File, call: Syntax) -> bool:
-    return "await" in text(file.values.function_around(call))
+    return "await" in text_of(file.values.function_around(call))
 
 
 def _returns_call(made: Attempt) -> bool:
@@ -249,7 +250,7 @@ def _result_count(file: File, made: Attempt, old: Shape, new: Shape) -> Iterator
         outer = made.types.code.named_by(file.path, around.parent)
         parameters = made.types.code.shape(outer).parameters if outer else None
         is_open = not parameters or parameters[-1].passing == REST
-        taken = len(parameters) if parameters and not is_open else count if "fmt." in text(around.parent) else 1
+        taken = len(parameters) if parameters and not is_open else count if "fmt." in text_of(around.parent) else 1
     elif around.type == "expression_list" and len(children(around)) == 1 and (statement := around.parent):
         if statement.type == "return_statement" and (function := file.values.function_around(statement)):
             taken = len(file.dialect.results_of(function))

@@ -6,7 +6,8 @@ from functools import cache
 from typing import NamedTuple
 
 from ...kernels import facts, links
-from ...kernels.contracts.dialect import EVERYTHING, ancestors, descendants, dialect_of, field, line_of, text
+from ...kernels.contracts.dialect import EVERYTHING, ancestors, descendants, dialect_of, field, line_of
+from ...kernels.extraction.nodes import text_of
 from ...kernels.links import Edge
 from ..graph import parts
 from ..graph.calls import CALL_KINDS
@@ -74,10 +75,10 @@ def _effects(code: Code, node: Node, edges: list[Edge]) -> Iterator[tuple[str, s
         if edge.kind == links.UNRESOLVED_CALL:
             patterns, name = (
                 file.dialect.effects_by_name,
-                "".join(text(file.dialect.mention(file.at(edge.byte))).split()),
+                "".join(text_of(file.dialect.mention(file.at(edge.byte))).split()),
             )
             if (receiver := file.dialect.receiver(file.at(edge.byte))) and name == edge.name:
-                name = f"{text(receiver)}.{name}"
+                name = f"{text_of(receiver)}.{name}"
         elif at or edge.kind not in (facts.CALLS, facts.REFERS):
             continue
         else:

@@ -9,10 +9,11 @@ from tree_sitter import Node as Syntax
 from ...kernels import facts, links
 from ...kernels.contracts import terms as t
 from ...kernels.contracts import values as v
-from ...kernels.contracts.dialect import field, text
+from ...kernels.contracts.dialect import field
 from ...kernels.contracts.shapes import KEYWORD, bind
 from ...kernels.contracts.terms import Term, Type
 from ...kernels.contracts.values import Sink
+from ...kernels.extraction.nodes import text_of
 from ..graph.graph import Node
 from ..graph.hierarchy import implementations
 from .change import Change, Site
@@ -81,9 +82,9 @@ def _instances(change: Change, site: Site, type_: Node) -> Iterator[tuple[str, S
     around = written.parent
     if around is None:
         return
-    given = types.instance(type_, text(written).startswith("*"))
+    given = types.instance(type_, text_of(written).startswith("*"))
     if around.type == "composite_literal" or file.dialect.call_of(file.at(site.byte)):
-        made = around.parent if around.parent and text(field(around.parent, "operator")) == "&" else around
+        made = around.parent if around.parent and text_of(field(around.parent, "operator")) == "&" else around
         yield site.path, made, types.instance(type_, made != around)
     elif around.type == "type_assertion_expression" or around.type == "type_case":
         yield site.path, around, given
@@ -201,9 +202,9 @@ def wanted_by(types: Types, path: str, sink: Sink) -> Type:
         taken = next((each for pattern, each in dialect.standard_parameters.items() if re.fullmatch(pattern, name)), ())
         if interface := "".join(taken[sink.position : sink.position + 1]):
             return (Term(t.OUTSIDE, interface),)
-    if sink.kind == v.PASSED and text(field(sink.other, "function")) == "append" and sink.position:
+    if sink.kind == v.PASSED and text_of(field(sink.other, "function")) == "append" and sink.position:
         return types.of(path, dialect.call(sink.other).arguments[0])[0].element or UNKNOWN
-    if sink.kind == v.PASSED and text(name := dialect.last_name(sink.other)) in _ADD_AN_ELEMENT:
+    if sink.kind == v.PASSED and text_of(name := dialect.last_name(sink.other)) in _ADD_AN_ELEMENT:
         lists = [each for each in types.of(path, dialect.receiver(name)) if each.sort != t.NOTHING]
         return (len(lists) == 1 and lists[0].sort == t.LIST and lists[0].element) or UNKNOWN
     if sink.kind == v.RETURNED:
@@ -222,7 +223,7 @@ def wanted_by(types: Types, path: str, sink: Sink) -> Type:
         return types.of(path, place) if sink.other != sink.value and (dialect.has_block_scope or local) else UNKNOWN
     if sink.kind == v.COMBINED and dialect.has_block_scope:
         other = types.of(path, sink.other) if sink.other != sink.value.parent else (Term(t.NUMBER),)
-        is_loose = dialect.converts and (other[0].sort in (t.NOTHING, t.TEXT) and "=" not in text(sink.value.parent))
+        is_loose = dialect.converts and (other[0].sort in (t.NOTHING, t.TEXT) and "=" not in text_of(sink.value.parent))
         return (
             UNKNOWN if is_loose or other[0].sort == t.NOTHING or (not other[0].name and not dialect.converts) else other
         )
@@ -234,7 +235,7 @@ def _misuse(change: Change, path: str, sink: Sink, old: Type, new: Type) -> str:
     file, sorts = change.new.file(path), {each.sort for each in new}
     dialect, is_plain = file.dialect, sorts.isdisjoint({t.OURS, t.OUTSIDE, t.OBJECT, t.ANY})
     if sink.kind == v.SELECTED:
-        name = text(sink.other)
+        name = text_of(sink.other)
         return f"its {name} is used" if is_plain and not any(dialect.has_member(each, name) for each in new) else ""
     if sink.kind == v.CALLED:
         return "it is called" if is_plain and t.FUNCTION not in sorts else ""
@@ -245,16 +246,18 @@ def _misuse(change: Change, path: str, sink: Sink, old: Type, new: Type) -> str:
     if not change.is_untouched(path, sink.value.start_byte):
         return ""
     if sink.kind == v.COMBINED:
-        operator = text(field(sink.value.parent, "operator", "operators")) if sink.value.parent else ""
+        operator = text_of(field(sink.value.parent, "operator", "operators")) if sink.value.parent else ""
         is_lenient = operator in ("==", "!=", "is", "is not", "in", "not in") and not dialect.has_block_scope
         is_lenient |= dialect.converts and (
-            operator in ("??", "instanceof") or text(sink.other) in ("null", "undefined")
+            operator in ("??", "instanceof") or text_of(sink.other) in ("null", "undefined")
         )
         is_lenient |= dialect.converts and dialect.has_block_scope and operator in ("+", "+=")
-        return "" if is_lenient or (text(sink.other) == "nil" and sorts.isdisjoint(t.SCALARS)) else "it is an operand"
+        return (
+            "" if is_lenient or (text_of(sink.other) == "nil" and sorts.isdisjoint(t.SCALARS)) else "it is an operand"
+        )
     if sink.kind == v.PASSED:
         edge = change.new.sites(path).get(dialect.last_name(sink.other).start_byte)
-        at, callee = change.new.address(path, edge) or ("", text(field(sink.other, "function")))
+        at, callee = change.new.address(path, edge) or ("", text_of(field(sink.other, "function")))
         if callee in _NEED_A_CONTAINER and (callee != "append" or not sink.position):
             return f"it is passed to {callee}" if is_plain and sorts.isdisjoint(t.CONTAINERS) else ""
         is_known = (edge is not None and edge.kind != links.UNRESOLVED_CALL) or callee in dialect.plain_types

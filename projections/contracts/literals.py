@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from tree_sitter import Node as Syntax
 
 from ...kernels.contracts import values as v
-from ...kernels.contracts.dialect import children, descendants, field, text
+from ...kernels.contracts.dialect import children, descendants, field
 from ...kernels.contracts.terms import NOTHING, Type
+from ...kernels.extraction.nodes import text_of
 from ..graph.graph import Node
 from .change import Change
 from .code import Code
@@ -99,7 +100,7 @@ def _wanted(types: Types, path: str, value: Syntax) -> Iterator[Type]:
 
 def _returns_its_argument(code: Code, path: str, call: Syntax) -> bool:
     if not (callee := code.named_by(path, call)):
-        return text(field(call, "function")) == "Object.freeze"
+        return text_of(field(call, "function")) == "Object.freeze"
     shape = code.shape(callee)
     taken = [each.type for each in shape.parameters or ()]
     is_generic = len(taken) == 1 and re.search(rf"<{re.escape(taken[0])}\b.*\(", callee.symbol.signature)
@@ -107,7 +108,7 @@ def _returns_its_argument(code: Code, path: str, call: Syntax) -> bool:
 
 
 def _keys(literal: Syntax) -> dict[str, Syntax]:
-    return {text(field(each, "key", "name") or each).strip("\"'"): each for each in children(literal)}
+    return {text_of(field(each, "key", "name") or each).strip("\"'"): each for each in children(literal)}
 
 
 def _has_spread(literal: Syntax) -> bool:
@@ -121,7 +122,7 @@ def _tags(code: Code, members: dict[str, Node]) -> dict[str, str]:
 
 
 def _string(value: Syntax | None) -> str | None:
-    return text(value)[1:-1] if value and value.type == "string" else None
+    return text_of(value)[1:-1] if value and value.type == "string" else None
 
 
 def _required(code: Code, type_: Node) -> dict[str, Node]:

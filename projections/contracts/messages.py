@@ -7,9 +7,10 @@ import msgspec
 from tree_sitter import Node as Syntax
 
 from ...kernels.contracts import terms as t
-from ...kernels.contracts.dialect import children, descendants, field, text
+from ...kernels.contracts.dialect import children, descendants, field
 from ...kernels.contracts.terms import Type
 from ...kernels.contracts.values import NAMES
+from ...kernels.extraction.nodes import text_of
 from ..graph.graph import Node
 from ..graph.routes import BoundRoute
 from .code import is_type
@@ -49,7 +50,7 @@ def response_of(types: Types, route: BoundRoute) -> Fields:
     reader = _Reader(types)
     for path, function in _functions(types, route):
         around = function.parent if function.parent and function.parent.type == "decorated_definition" else function
-        model = re.search(r"response_model ?= ?([\w.\[\]]+)", text(around).partition("def ")[0])
+        model = re.search(r"response_model ?= ?([\w.\[\]]+)", text_of(around).partition("def ")[0])
         written = model[1] if model else "".join(types.code.file(path).dialect.results_of(function)[:1])
         if not reader.of_type(_unwrapped(types, path, written), "", DEPTH_MAX):
             reader.of_function(path, function, "", DEPTH_MAX)
@@ -61,7 +62,7 @@ def request_of(types: Types, route: BoundRoute) -> Fields:
     reader = _Reader(types)
     names = reader.fields.names
     for path, function in _functions(types, route):
-        dialect, source, listed = types.code.file(path).dialect, text(function), field(function, "parameters")
+        dialect, source, listed = types.code.file(path).dialect, text_of(function), field(function, "parameters")
         for each in dialect.parameters(listed) if listed else ():
             is_injected = (
                 not each.type or _INJECTED.search(each.type) or f"{each.name}: {each.type} = Depends" in source
@@ -80,7 +81,7 @@ def request_of(types: Types, route: BoundRoute) -> Fields:
             names |= dict.fromkeys(re.findall(r"(?:^|,)\s*(\w+)", pattern), False)
         names |= dict.fromkeys(_GETTERS.findall(source), False)
         for call in (each for each in descendants(function) if each.type in dialect.calls):
-            if text(dialect.last_name(call)) in _DECODERS and (arguments := dialect.call(call).arguments):
+            if text_of(dialect.last_name(call)) in _DECODERS and (arguments := dialect.call(call).arguments):
                 reader.of_type(types.of(path, arguments[-1]), "", DEPTH_MAX)
     return reader.fields
 
@@ -171,7 +172,7 @@ class _Reader:
             self.of_value(path, body, prefix, depth)
         elif local and local.value:
             self.of_value(path, local.value, prefix, depth - 1)
-            scope, name = text(local.scope), re.escape(text(value))
+            scope, name = text_of(local.scope), re.escape(text_of(value))
             added = re.findall(rf"""\b{name}(?:\[["']|\.)([\w-]+)(?:["']\])? ?=[^=]""", scope)
             self.fields.names |= dict.fromkeys((prefix + each for each in added), False)
             self.fields.is_complete &= not re.search(rf"""\b{name}(\.update\(|\[[^"'])|assign\({name}\b""", scope)
@@ -185,8 +186,8 @@ class _Reader:
             key = field(entry, "key") or (entry if entry.type == "shorthand_property_identifier" else None)
             if key is None:
                 self.of_value(path, next(iter(children(entry)), entry), prefix, depth - 1)
-            elif text(key)[0] in "\"'" or key.type.endswith("property_identifier"):
-                name = prefix + text(key).strip("\"'")
+            elif text_of(key)[0] in "\"'" or key.type.endswith("property_identifier"):
+                name = prefix + text_of(key).strip("\"'")
                 self.fields.names[name] = False
                 self.of_value(path, field(entry, "value") or key, f"{name}.", depth - 1)
             else:
@@ -206,7 +207,7 @@ class _Reader:
             bodies = [each for keyword, each in given if keyword in ("", "*", "data", "content")]
             bodies = [each for each in bodies if dialect.literals.get(each.type, t.Term("")).sort != t.NUMBER]
             self.of_value(path, (bodies or [None])[-1 if path.endswith(".go") else 0], prefix, depth)
-            for keyword, each in given if text(dialect.last_name(value)) in ("jsonify", "dict") else ():
+            for keyword, each in given if text_of(dialect.last_name(value)) in ("jsonify", "dict") else ():
                 if keyword.isidentifier():
                     self.fields.names[prefix + keyword] = False
                     self.of_value(path, each, f"{prefix}{keyword}.", depth - 1)
@@ -215,4 +216,4 @@ class _Reader:
 
     def _is_sender(self, path: str, call: Syntax) -> bool:
         dialect = self._types.code.file(path).dialect
-        return bool(_SENDERS.fullmatch(text(dialect.last_name(call)))) and bool(dialect.call(call).arguments)
+        return bool(_SENDERS.fullmatch(text_of(dialect.last_name(call)))) and bool(dialect.call(call).arguments)

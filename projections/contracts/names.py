@@ -8,7 +8,7 @@ from posixpath import dirname
 
 from ...kernels import facts
 from ...kernels.contracts import shapes
-from ...kernels.contracts.dialect import text
+from ...kernels.extraction.nodes import text_of
 from ...kernels.languages import all_languages, language_of
 from ...kernels.resolution.project import Project
 from ...kernels.resolution.resolver import Resolver
@@ -121,7 +121,7 @@ class _Losses:
         ]
         for each, member in zip(receivers, before, strict=True) if len(receivers) > 1 and all(before) else ():
             if member and site.name not in change.new.all_members(each):
-                start, held = change.new.holder_at(site.path, site.byte).symbol.start_byte, re.escape(text(receiver))
+                start, held = change.new.holder_at(site.path, site.byte).symbol.start_byte, re.escape(text_of(receiver))
                 tests = rf"isinstance\({held}|{held} instanceof|switch \({held}\b|{held}\.\w+ [=!]=|\bis\w+\({held}\)"
                 is_tested = re.search(tests, file.source[start : site.byte].decode(errors="replace"))
                 doubt = "a test may rule that type out" if is_tested else self._may_supply(each, site.name)

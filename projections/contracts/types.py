@@ -8,10 +8,11 @@ from tree_sitter import Node as Syntax
 
 from ...kernels import facts
 from ...kernels.contracts import terms as t
-from ...kernels.contracts.dialect import Dialect, children, field, text
+from ...kernels.contracts.dialect import Dialect, children, field
 from ...kernels.contracts.shapes import EITHER, KEYWORD, Shape, arity_mismatch
 from ...kernels.contracts.terms import Term, Type
 from ...kernels.contracts.values import NAMES
+from ...kernels.extraction.nodes import text_of
 from ...kernels.links import Address
 from ..graph.graph import Node
 from .code import Code, is_type
@@ -66,9 +67,9 @@ class Types:
         if expression is None or not depth:
             return UNKNOWN
         file, kind, inner = self.code.file(path), expression.type, children(expression)
-        dialect, operator = file.dialect, text(field(expression, "operator"))
+        dialect, operator = file.dialect, text_of(field(expression, "operator"))
         if term := dialect.literals.get(kind):
-            return (Term(t.BYTES),) if re.match(r"(?i)r?br?['\"]", text(expression)[:3]) else (term,)
+            return (Term(t.BYTES),) if re.match(r"(?i)r?br?['\"]", text_of(expression)[:3]) else (term,)
         if operator in _COMPARISONS:
             return (Term(t.BOOLEAN),)
         if inner and (kind in dialect.transparent or kind.startswith(("await", "unary", "literal_element"))):
@@ -82,7 +83,7 @@ class Types:
             sides = [self.of(path, each, 0, depth - 1) for each in inner]
             is_plain = sides[0][0].sort in t.SCALARS and (sides[0][0].sort == sides[-1][0].sort or not dialect.converts)
             return sides[0] if is_plain else UNKNOWN
-        if text(expression) in _RECEIVERS:
+        if text_of(expression) in _RECEIVERS:
             holder = self.code.holder_at(path, expression.start_byte)
             return self.instance(owner) if (owner := self.code.owner(holder)) else UNKNOWN
         if kind in NAMES and (local := file.values.local(expression)):
@@ -154,9 +155,9 @@ class Types:
         dialect, target = self.code.file(path).dialect, self.code.named_by(path, expression)
         is_call = expression.type in dialect.calls
         if target is None:
-            callee = text(field(expression, "function"))
+            callee = text_of(field(expression, "function"))
             if callee == "make" and not dialect.converts:
-                return self.written(path, text(next(iter(dialect.call(expression).arguments), None)))
+                return self.written(path, text_of(next(iter(dialect.call(expression).arguments), None)))
             own = callee if callee in dialect.plain_types and callee != "type" else ""
             return self.written(path, _BUILT_IN_RESULTS.get(callee, own) if dialect.plain_types.get("int") else "")
         if is_type(target):

@@ -10,8 +10,9 @@ from tree_sitter import Node
 from ...contracts import dialect as d
 from ...contracts import shapes as s
 from ...contracts import terms as t
-from ...contracts.dialect import ancestors, children, descendants, field, text
+from ...contracts.dialect import ancestors, children, descendants, field
 from ...contracts.terms import Term, Type
+from ...extraction.nodes import text_of
 from ...links import Symbol
 
 _EFFECTS = {
@@ -36,7 +37,7 @@ class Syntax(d.Dialect):
 
     def shape(self, name: Node, symbol: Symbol) -> s.Shape:
         found = super().shape(name, symbol)
-        is_pure = bool(re.search(r"=\s*0\s*;", text(self.declaration(name).parent))) and found.parameters is not None
+        is_pure = bool(re.search(r"=\s*0\s*;", text_of(self.declaration(name).parent))) and found.parameters is not None
         parameters = None if symbol.kind == "macro" else found.parameters
         return replace(found, parameters=parameters, is_abstract=is_pure and found.is_abstract, is_static=False)
 
@@ -47,10 +48,10 @@ class Syntax(d.Dialect):
         for each in children(listed):
             declarator = field(each, "declarator")
             inside = (declarator, *descendants(declarator)) if declarator else ()
-            name = text(next((inner for inner in inside if inner.type == "identifier"), None))
-            if "variadic" not in each.type and text(each) != "void":
+            name = text_of(next((inner for inner in inside if inner.type == "identifier"), None))
+            if "variadic" not in each.type and text_of(each) != "void":
                 yield s.Parameter(name, self.type_text(field(each, "type")), bool(field(each, "default_value")))
-        if "..." in text(listed):
+        if "..." in text_of(listed):
             yield s.Parameter("", passing=s.REST)
 
     def visibility(self, declaration: Node, symbol: Symbol) -> str:
@@ -58,7 +59,7 @@ class Syntax(d.Dialect):
             if (body := member.parent) and body.type == "field_declaration_list":
                 labels = [e for e in body.children if e.type == "access_specifier" and e.end_byte <= member.start_byte]
                 is_class = body.parent and body.parent.type == "class_specifier"
-                return text(labels[-1]).strip(": ") if labels else s.PRIVATE if is_class else s.PUBLIC
+                return text_of(labels[-1]).strip(": ") if labels else s.PRIVATE if is_class else s.PUBLIC
         return s.FILE if symbol.signature.startswith("static ") else s.PUBLIC
 
     def type(self, written: str) -> Type:

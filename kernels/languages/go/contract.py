@@ -9,8 +9,9 @@ from tree_sitter import Node
 from ...contracts import dialect as d
 from ...contracts import shapes as s
 from ...contracts import terms as t
-from ...contracts.dialect import ancestors, children, field, text
+from ...contracts.dialect import ancestors, children, field
 from ...contracts.terms import Term, Type
+from ...extraction.nodes import text_of
 from ...links import Symbol
 from .terms import PREDECLARED_TYPES
 
@@ -107,7 +108,7 @@ class Syntax(d.Dialect):
             () if symbol.kind in ("struct", "interface") else self.results_of(declaration),
             s.PUBLIC if symbol.name[:1].isupper() else s.PACKAGE,
             takes_receiver=symbol.kind == "method",
-            needs_pointer="*" in text(field(declaration, "receiver")),
+            needs_pointer="*" in text_of(field(declaration, "receiver")),
             is_abstract=declaration.type == "method_elem" or symbol.kind == "interface",
             is_record=symbol.kind == "struct",
         )
@@ -122,7 +123,7 @@ class Syntax(d.Dialect):
         for each in children(listed):
             passing = s.REST if each.type.startswith("variadic") else s.POSITIONAL
             for name in each.children_by_field_name("name") or [None]:
-                yield s.Parameter(text(name), self.type_text(field(each, "type")), passing=passing)
+                yield s.Parameter(text_of(name), self.type_text(field(each, "type")), passing=passing)
 
     def type(self, written: str) -> Type:
         is_pointer, written = written.startswith("*"), written.lstrip("*")
@@ -147,11 +148,11 @@ class Syntax(d.Dialect):
 
     def raised(self, node: Node) -> str | None:
         """A panic, or an error that is made or named in a `return`."""
-        callee = text(field(node, "function")) if node.type == "call_expression" else ""
+        callee = text_of(field(node, "function")) if node.type == "call_expression" else ""
         if callee == "panic":
             return callee
-        is_named = node.type.endswith("identifier") and _NAMES_AN_ERROR.fullmatch(text(node))
+        is_named = node.type.endswith("identifier") and _NAMES_AN_ERROR.fullmatch(text_of(node))
         is_made = callee in ("errors.New", "fmt.Errorf")
         if (is_named or is_made) and any(each.type == "return_statement" for each in ancestors(node)):
-            return "error" if is_made else None if self.call_of(node) else text(node)
+            return "error" if is_made else None if self.call_of(node) else text_of(node)
         return None

@@ -10,8 +10,9 @@ from tree_sitter import Node
 from ...contracts import dialect as d
 from ...contracts import shapes as s
 from ...contracts import terms as t
-from ...contracts.dialect import children, field, text
+from ...contracts.dialect import children, field
 from ...contracts.terms import Term
+from ...extraction.nodes import text_of
 from ...links import Symbol
 from .terms import PACKAGE_PRIVATE, PRIVATE
 
@@ -67,9 +68,9 @@ class Syntax(d.Dialect):
     def parameters(self, listed: Node) -> Iterator[s.Parameter]:
         for each in children(listed):
             if each.type == "spread_parameter":
-                yield s.Parameter(text(children(each)[-1]), passing=s.REST)
+                yield s.Parameter(text_of(children(each)[-1]), passing=s.REST)
             elif each.type == "formal_parameter":
-                yield s.Parameter(text(field(each, "name")), self.type_text(field(each, "type")))
+                yield s.Parameter(text_of(field(each, "name")), self.type_text(field(each, "type")))
 
     def visibility(self, declaration: Node, symbol: Symbol) -> str:
         if symbol.flags & (PRIVATE | PACKAGE_PRIVATE):
@@ -81,4 +82,4 @@ class Syntax(d.Dialect):
         return of_object or not outside_base.endswith(("Object", "Serializable", "Cloneable"))
 
     def raised(self, node: Node) -> str | None:
-        return text(node) if node.parent and node.parent.type == "throws" else super().raised(node)
+        return text_of(node) if node.parent and node.parent.type == "throws" else super().raised(node)

@@ -15,8 +15,9 @@ from ... import facts
 from ...contracts import dialect as d
 from ...contracts import shapes as s
 from ...contracts import terms as t
-from ...contracts.dialect import ancestors, children, field, text
+from ...contracts.dialect import ancestors, children, field
 from ...contracts.terms import Term, Type
+from ...extraction.nodes import text_of
 from ...links import Symbol
 
 _KEEP_THE_SIGNATURE = re.compile(
@@ -97,7 +98,7 @@ class Syntax(d.Dialect):
     def shape(self, name: Node, symbol: Symbol) -> s.Shape:
         found, declaration = super().shape(name, symbol), self.declaration(name)
         around = declaration.parent
-        marks = [text(each) for each in around.children if each.type == "decorator"] if around else []
+        marks = [text_of(each) for each in around.children if each.type == "decorator"] if around else []
         names = [mark.partition("(")[0].lstrip("@").rpartition(".")[2] for mark in marks]
         found = replace(found, wrappers=tuple(each for each in names if not _KEEP_THE_SIGNATURE.fullmatch(each)))
         if declaration.type == "class_definition":
@@ -106,7 +107,7 @@ class Syntax(d.Dialect):
             return replace(found, is_record=is_record, is_abstract=bool(re.search(r"\bProtocol\b", symbol.signature)))
         if found.parameters is None:
             value = field(declaration, "right")
-            is_bare_field = bool(re.match(r"[\w.]*\b[fF]ield\((?![^)]*(default|factory|init=))", text(value)))
+            is_bare_field = bool(re.match(r"[\w.]*\b[fF]ield\((?![^)]*(default|factory|init=))", text_of(value)))
             return replace(found, is_optional=bool(value) and not is_bare_field)
         takes_receiver = symbol.kind in ("method", "property") and "staticmethod" not in names
         has_own = takes_receiver and found.parameters and found.parameters[0].passing != s.REST
@@ -116,7 +117,7 @@ class Syntax(d.Dialect):
             takes_receiver=takes_receiver and "classmethod" not in names and symbol.name != "__new__",
             is_static=False,
             is_abstract="abstractmethod" in names,
-            is_async=found.is_async and not re.search(r"\byield\b", text(declaration)),
+            is_async=found.is_async and not re.search(r"\byield\b", text_of(declaration)),
         )
 
     def declaration(self, name: Node) -> Node:
@@ -126,7 +127,7 @@ class Syntax(d.Dialect):
         nodes = children(listed)
         passing = s.POSITIONAL if any(each.type == "positional_separator" for each in nodes) else s.EITHER
         for each in nodes:
-            name, type_ = re.split(r"[:=\s]", text(each))[0], self.type_text(field(each, "type"))
+            name, type_ = re.split(r"[:=\s]", text_of(each))[0], self.type_text(field(each, "type"))
             if name.strip("*/"):
                 way = s.KEYWORD_REST if name.startswith("**") else s.REST if name[0] == "*" else passing
                 yield s.Parameter(name.lstrip("*"), type_, bool(field(each, "value")), way)
@@ -169,19 +170,19 @@ class Syntax(d.Dialect):
             if around.type == "try_statement" and {"ImportError", "AttributeError"} & set(self.caught(around)):
                 return True
             if around.type == "if_statement" and re.search(
-                rf"hasattr\(.*[\"']{re.escape(text(name))}[\"']", text(field(around, "condition"))
+                rf"hasattr\(.*[\"']{re.escape(text_of(name))}[\"']", text_of(field(around, "condition"))
             ):
                 return True
         return False
 
     def expects_failure(self, node: Node) -> bool:
-        heads = (text(each.named_children[0]) for each in ancestors(node) if each.type == "with_statement")
+        heads = (text_of(each.named_children[0]) for each in ancestors(node) if each.type == "with_statement")
         return any(re.search(r"[rR]aises\w*\((TypeError|AttributeError|ImportError)", each) for each in heads)
 
     def caught(self, statement: Node) -> Iterator[str]:
         for clause in statement.children:
-            if clause.type == "except_clause" and not re.search(r"(?m)^\s*raise\s*$", text(clause)):
-                names = re.findall(r"\b[A-Z]\w*", text(clause).partition(":")[0])
+            if clause.type == "except_clause" and not re.search(r"(?m)^\s*raise\s*$", text_of(clause)):
+                names = re.findall(r"\b[A-Z]\w*", text_of(clause).partition(":")[0])
                 yield from [d.EVERYTHING] if not names or {"Exception", "BaseException"} & set(names) else names
 
     def error_bases(self, name: str) -> list[str]:

@@ -10,8 +10,9 @@ from tree_sitter import Node
 from ...contracts import dialect as d
 from ...contracts import shapes as s
 from ...contracts import terms as t
-from ...contracts.dialect import children, field, text
+from ...contracts.dialect import children, field
 from ...contracts.terms import Term, Type
+from ...extraction.nodes import text_of
 from ...links import Symbol
 
 _NUMBERS = [f"{kind}{bits}" for kind in "iu" for bits in (8, 16, 32, 64, 128, "size")] + ["f32", "f64"]
@@ -60,13 +61,13 @@ class Syntax(d.Dialect):
     def parameters(self, listed: Node) -> Iterator[s.Parameter]:
         for each in children(listed):
             if each.type == "parameter" and not _is_receiver(each):
-                yield s.Parameter(text(field(each, "pattern")), self.type_text(field(each, "type")))
+                yield s.Parameter(text_of(field(each, "pattern")), self.type_text(field(each, "type")))
 
     def visibility(self, declaration: Node, symbol: Symbol) -> str:
         owner = declaration.parent and declaration.parent.parent
         if owner and (owner.type in ("trait_item", "enum_item", "enum_variant") or field(owner, "trait")):
             return s.PUBLIC
-        mark = next((text(each) for each in declaration.children if each.type == "visibility_modifier"), "")
+        mark = next((text_of(each) for each in declaration.children if each.type == "visibility_modifier"), "")
         return s.PUBLIC if mark == "pub" else s.PACKAGE if mark else s.FILE
 
     def type(self, written: str) -> Type:
@@ -76,11 +77,11 @@ class Syntax(d.Dialect):
 
     def raised(self, node: Node) -> str | None:
         if node.type == "macro_invocation":
-            return "panic" if text(field(node, "macro")) in ("panic", "todo", "unimplemented") else None
-        is_error = node.type == "call_expression" and text(field(node, "function")) == "Err"
-        named = re.match(r"\(\s*((?:\w+::)*[A-Z]\w*)", text(field(node, "arguments"))) if is_error else None
+            return "panic" if text_of(field(node, "macro")) in ("panic", "todo", "unimplemented") else None
+        is_error = node.type == "call_expression" and text_of(field(node, "function")) == "Err"
+        named = re.match(r"\(\s*((?:\w+::)*[A-Z]\w*)", text_of(field(node, "arguments"))) if is_error else None
         return named[1] if named else "Err" if is_error else None
 
 
 def _is_receiver(parameter: Node) -> bool:
-    return parameter.type == "self_parameter" or text(field(parameter, "pattern")) == "self"
+    return parameter.type == "self_parameter" or text_of(field(parameter, "pattern")) == "self"

@@ -11,8 +11,9 @@ from ... import facts
 from ...contracts import dialect as d
 from ...contracts import shapes as s
 from ...contracts import terms as t
-from ...contracts.dialect import ancestors, children, field, text
+from ...contracts.dialect import ancestors, children, field
 from ...contracts.terms import Term, Type
+from ...extraction.nodes import text_of
 from ...links import Symbol
 from .terms import GLOBAL, OFFERED
 
@@ -119,7 +120,7 @@ class Syntax(d.Dialect):
 
     def parameters(self, listed: Node) -> Iterator[s.Parameter]:
         for each in children(listed):
-            name = text(field(each, "pattern", "left") or each)
+            name = text_of(field(each, "pattern", "left") or each)
             type_ = self.type_text(field(each, "type"))
             is_optional = each.type in ("optional_parameter", "assignment_pattern") or bool(field(each, "value"))
             if name.startswith("..."):
@@ -130,7 +131,7 @@ class Syntax(d.Dialect):
 
     def visibility(self, declaration: Node, symbol: Symbol) -> str:
         if symbol.parent:
-            marks = (text(each) for each in declaration.children if each.type == "accessibility_modifier")
+            marks = (text_of(each) for each in declaration.children if each.type == "accessibility_modifier")
             return next(marks, s.PRIVATE if symbol.name.startswith("#") else s.PUBLIC)
         return s.PUBLIC if symbol.flags & (OFFERED | GLOBAL | facts.EXPORTED) else s.FILE
 
@@ -173,14 +174,14 @@ class Syntax(d.Dialect):
 
     def is_guarded(self, name: Node) -> bool:
         statement = next((each for each in ancestors(name) if each.type.endswith(("statement", "declaration"))), name)
-        return "@ts-" in text(statement.prev_sibling) and bool(
+        return "@ts-" in text_of(statement.prev_sibling) and bool(
             statement.prev_sibling and statement.prev_sibling.is_extra
         )
 
     def caught(self, statement: Node) -> Iterator[str]:
         handler = field(statement, "handler")
         if handler and not re.search(
-            rf"\bthrow {re.escape(text(field(handler, 'parameter')))}\b(?! \w)", text(handler)
+            rf"\bthrow {re.escape(text_of(field(handler, 'parameter')))}\b(?! \w)", text_of(handler)
         ):
             yield d.EVERYTHING
 
