@@ -48,6 +48,7 @@ class Replica:
         self._gpus = list(gpus)
         self._lease_seconds = lease_seconds
         self._ready = False
+        self._server_gone = False
         self._reporting = asyncio.Lock()
         self._in_flight: dict[int, asyncio.Task[None]] = {}
 
@@ -69,9 +70,12 @@ class Replica:
     async def _keep_server(self) -> None:
         server = served_by_vllm(self._settings, len(self._gpus)) if self._gpus else named_endpoint(self._settings)
         async with server as self._endpoint:
-            self._ready = True
-            await self._report()
-            raise WakelineError(await self._endpoint.ended())
+            try:
+                self._ready = True
+                await self._report()
+                raise WakelineError(await self._endpoint.ended())
+            finally:
+                self._server_gone = True
 
     async def _report(self) -> None:
         async with self._reporting:
@@ -110,6 +114,9 @@ class Replica:
         except TimeoutError:
             outcome, blobs = InferenceFailed("timeout"), []
         except Exception as error:
+            if self._server_gone:
+                # The client closes before the requests are cancelled. They stay open for the next replica.
+                return
             # A bug must cost one request, not the replica and its loaded model.
             detail = pack_prose(reason_of(error))
             outcome, blobs = InferenceFailed("error", detail.hash), [detail]

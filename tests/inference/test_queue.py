@@ -1,13 +1,18 @@
 """Replicas that share one log through the gateway."""
 
+import asyncio
+import json
+import os
 import random
+import signal
 import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
+import httpx2
 import pytest
 
-from support.models import said, scripted_model
+from support.models import said, scripted_model, scripted_vllm
 from support.tally import wait_until
 from wakeline.actors.hosts.presence import SUPERVISOR, present
 from wakeline.actors.hosts.replicas import end_replica, plan_replica
@@ -16,7 +21,7 @@ from wakeline.actors.inference.gateway import LogGateway
 from wakeline.errors import WakelineError
 from wakeline.events.inference import InferenceRequested, ReplicaEnded, ReplicaPlanned, ReplicaReported
 from wakeline.projections.inference import OpenRequest, Queue, ReplicaState
-from wakeline.surfaces.inference import Model
+from wakeline.surfaces.inference import Model, Question
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -96,3 +101,35 @@ def test_the_gateway_reaches_nothing_but_inference(session):
         gateway.read_prompt(other.position)
     with pytest.raises(WakelineError, match="cannot append ReplicaEnded"):
         gateway.append(ReplicaEnded("r"))
+
+
+def test_requests_that_are_being_retried_stay_open_when_the_server_dies(session, tmp_path, monkeypatch):
+    store, log = session.store, session.log
+    # So that a retry is sure to fall between the closing of the client and the end of the replica.
+    monkeypatch.setattr("wakeline.actors.inference.endpoint.RETRY_SECONDS", [0.01] * 10_000)
+    close = httpx2.AsyncHTTPTransport.__aexit__
+    monkeypatch.setattr(
+        httpx2.AsyncHTTPTransport, "__aexit__", lambda *given: asyncio.gather(close(*given), asyncio.sleep(0.3))
+    )
+    (store.root / "settings.toml").write_text(f'[model]\nname = "org/model"\nvllm = "{scripted_vllm(tmp_path)}"\n')
+    with present(store, SUPERVISOR), Model(session) as model, ThreadPoolExecutor() as threads:
+
+        def start():
+            name = plan_replica(log, "slot", model.settings)
+            replica = Replica(name, LogGateway(log), Queue.of(store, log), model.settings, gpus=["0"])
+            return name, threads.submit(replica.serve)
+
+        name, first = start()
+        try:
+            questions = [Question(said(f"hold {number}"), timeout_seconds=60) for number in range(8)]
+            results = threads.submit(dict, model.complete_many(questions))
+            wait_until(lambda: len(list(tmp_path.glob("holding-*"))) == 8)
+            (started,) = tmp_path.glob("started-*.json")
+            os.kill(json.loads(started.read_text())["pids"][0], signal.SIGKILL)
+            assert "vLLM ended" in str(first.exception())
+            (tmp_path / "open").touch()
+            name, _ = start()
+            answers = {number: getattr(done, "text", done) for number, done in results.result().items()}
+        finally:
+            end_replica(log, name)
+    assert answers == {number: f"hold {number}" for number in range(8)}

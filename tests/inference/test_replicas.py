@@ -66,7 +66,8 @@ def test_a_killed_replica_or_server_loses_no_request_repeats_no_answer_and_leave
             wait_until(lambda: not any(map(runs, doomed["pids"])))
             os.kill(other["pids"][0], signal.SIGKILL)
             (tmp_path / "open").touch()
-            assert {n: done.text for n, done in results.result().items()} == {n: f"hold {n}" for n in range(12)}
+            answers = {n: getattr(done, "text", done) for n, done in results.result().items()}
+            assert answers == {n: f"hold {n}" for n in range(12)}
         outcomes = [each.cause for each in session.log.read() if each.type in ("InferenceCompleted", "InferenceFailed")]
         assert len(outcomes) == len(set(outcomes)) == 12
         wait_until(lambda: [row["state"] for row in repo.json("status")["replicas"]] == ["ready", "ready"])
