@@ -44,6 +44,10 @@ class StorageError(WakelineError):
     """The log cannot be read or written."""
 
 
+class NoRoom(StorageError):
+    """The same write may succeed later."""
+
+
 class Damaged(StorageError):
     def __init__(self, folder: Path, reason: str) -> None:
         super().__init__(
@@ -198,7 +202,7 @@ def explained(folder: Path) -> Generator[None]:
     except lmdb.Error as error:
         # LMDB reports a write that only partly fitted as EIO.
         if error.code in (*_NO_ROOM, errno.EIO):
-            raise StorageError(
+            raise NoRoom(
                 f"cannot write the log in {folder}: the disk is full or failing ({error.reason}); "
                 "what was recorded before is kept"
             ) from error

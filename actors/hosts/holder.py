@@ -10,6 +10,7 @@ from collections.abc import Generator
 from contextlib import contextmanager, suppress
 
 from ...errors import WakelineError
+from ...events.database import NoRoom
 from ...events.event import Recorded
 from ...events.hosting import LeaseRenewed, LeaseTaken, RequestStarted
 from ...events.log import Conflict, Log
@@ -18,6 +19,7 @@ from ...workspace.store import Store
 from ..actor import Actor, request_stream
 from .delivery import Fenced, deliver, fail, results_of
 from .presence import lock_file, present
+from .room import once_there_is_room
 
 ATTEMPTS_MAX = 3
 DUE_SECONDS = 0.5
@@ -38,6 +40,17 @@ class Holder:
 
     def serve(self) -> None:
         """Returns only when another holder has taken over, or the store has been removed."""
+        try:
+            self._hold()
+        except NoRoom:
+            once_there_is_room(self._resume)
+
+    def _resume(self) -> None:
+        """Whoever asked meanwhile has hosted the actor, or has been told of the failure and may have asked again."""
+        self._after = self._log.stream_version(request_stream(self._name))
+        self._hold()
+
+    def _hold(self) -> None:
         with present(self._store, self._id):
             lease = self._take(expect={})
             while True:

@@ -2,7 +2,8 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, cast
@@ -11,12 +12,15 @@ import ray
 from ray.exceptions import RayError, RayTaskError
 
 from ...errors import WakelineError
+from ...events.blobs import Packed
+from ...events.event import Recorded
 from ...events.log import Log
 from ...projections.inference import Queue
 from ...workspace.model_settings import ModelSettings
 from ...workspace.store import Store
-from ..inference.gateway import Gateway, LogGateway
+from ..inference.gateway import Appended, Gateway, LogGateway
 from .replicas import end_replica, plan_replica
+from .room import once_there_is_room
 
 STARTS_MAX = 3
 """In a row, without one that became ready."""
@@ -28,6 +32,11 @@ GATEWAY_THREADS = 256
 class GatewayHost(LogGateway):
     def __init__(self, log_folder: Path) -> None:
         super().__init__(Log.open(log_folder))
+
+    def append(
+        self, event: Appended, blobs: Sequence[Packed] = (), request: int | None = None, key: str | None = None
+    ) -> Recorded:
+        return once_there_is_room(partial(super().append, event, blobs, request, key))
 
 
 class _Remote:
@@ -107,7 +116,8 @@ class Replicas:
             cause = error.cause if isinstance(error, RayTaskError) else error
             refused, problem = isinstance(cause, WakelineError), str(cause).partition("\n")[0]
         ray.kill(host)
-        print(f"{name}: {problem}", file=sys.stderr, flush=True)
+        with suppress(OSError):  # The disk may be full.
+            print(f"{name}: {problem}", file=sys.stderr, flush=True)
         state = Queue.of(self._store, self._log).replicas.get(name)
         if state and state.report and state.report.ready:
             self._proven.add(slot)
@@ -116,7 +126,7 @@ class Replicas:
         elif failed_starts + 1 < STARTS_MAX and (slot in self._proven or not refused):
             self._start(slot, failed_starts + 1)
         else:
-            end_replica(self._log, name, problem)
+            once_there_is_room(partial(end_replica, self._log, name, problem))
 
     def stop(self) -> None:
         """Lets each server end in good order, which frees its shared memory."""
@@ -128,7 +138,7 @@ class Replicas:
         ray.wait(placed, num_returns=len(placed) or 1, timeout=STOP_SECONDS)
 
     def _start(self, slot: str, failed_starts: int = 0) -> None:
-        name, host = plan_replica(self._log, slot, self._settings), self._hosts.remote()
-        queue = Queue.of(self._store, self._log)
+        name = once_there_is_room(partial(plan_replica, self._log, slot, self._settings))
+        host, queue = self._hosts.remote(), Queue.of(self._store, self._log)
         ended = host.serve.remote(name, self._gateway, queue, self._settings, self._home, self._lease_seconds)
         self.running[ended] = _Running(slot, name, host, failed_starts)

@@ -86,7 +86,7 @@ def _supervise(store: Store, plan: Plan, model: ModelPlan | None, ending: ExitSt
             if replicas and ended in replicas.running:
                 replicas.replace(ended)
             else:
-                # An actor that cannot go on, as on a full disk, ends them all. Commands then host their own.
+                # An actor that cannot go on, as on a damaged log, ends them all. Commands then host their own.
                 ray.get(ended)
                 serving.remove(ended)
 

@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from support.ray_processes import family, runs
+from support.ray_processes import family, runs, without_room
 from support.tally import ACTORS, STREAM, ask, post, results, wait_until, wait_until_at
 from wakeline.actors import actor
 from wakeline.actors.hosts import cluster
@@ -46,6 +46,33 @@ def test_a_killed_actor_resumes_and_down_clears_up_after_a_killed_supervisor(sto
         cluster.down(store, log, "test", ACTORS)
     assert not any(map(runs, processes))
     assert not scratch.exists()
+
+
+def test_an_actor_outlasts_a_full_disk_and_leaves_what_was_asked_meanwhile(store, log, ray_environment):
+    cluster.up(store, log, ACTORS)
+    try:
+        pid = live_lease(store, log, "tally").pid
+        with without_room(pid):
+            abandoned = post(log, 100)
+            wait_until(lambda: not live_lease(store, log, "tally"))
+            assert ask(store, log, 1)[0].event.pid == os.getpid()
+        wait_until(lambda: live_lease(store, log, "tally"))
+        added = ask(store, log, 2)[0].event
+        assert (added.total, added.pid, results(log, abandoned)) == (3, pid, [])
+    finally:
+        cluster.down(store, log, "test", ACTORS)
+
+
+def test_scheduled_checkpoints_are_written_on_ray(repo, tmp_path):
+    repo.commit({"a.py": "def f():\n    pass\n"})
+    repo.text("index")
+    (repo.store / "settings.toml").write_text('[audit]\ncheckpoint_file = "../latest"\n')
+    try:
+        repo.text("up")
+        wait_until(lambda: repo.json("log", "--type", "CheckpointWritten")["results"])
+    finally:
+        repo.text("down")
+    assert repo.json("audit", "verify", "--checkpoint", tmp_path / "latest")["covered"] > 0
 
 
 def test_up_status_and_down(repo):

@@ -6,13 +6,13 @@ import signal
 import subprocess
 import sys
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import psutil
 import pytest
 
 from support.models import said, scripted_model, scripted_vllm
-from support.ray_processes import family, runs
+from support.ray_processes import family, runs, without_room
 from support.tally import wait_until
 from wakeline.actors.hosts.presence import SUPERVISOR, is_present
 from wakeline.errors import WakelineError
@@ -76,6 +76,19 @@ def test_a_killed_replica_or_server_loses_no_request_repeats_no_answer_and_leave
     assert len(starts(tmp_path)) == 4
     assert not [pid for start in starts(tmp_path) for pid in start["pids"] if runs(pid)]
     assert not [start for start in starts(tmp_path) if os.path.exists(os.path.dirname(start["arguments"][3]))]
+
+
+def test_a_replica_keeps_its_model_and_its_answer_while_the_disk_is_full(session, declare, tmp_path):
+    declare("gpus = [0]")
+    with serving(session), Model(session) as model, ThreadPoolExecutor() as threads:
+        answer = threads.submit(model.complete, said("hold 1"), timeout_seconds=60)
+        wait_until(lambda: held(tmp_path))
+        (gateway,) = [each for each in family(session.store) if "ray::GatewayHost" in "".join(each.cmdline())]
+        with without_room(gateway.pid):
+            (tmp_path / "open").touch()
+            assert not wait([answer], timeout=2).done
+        assert answer.result().text == "hold 1"
+    assert len(starts(tmp_path)) == 1
 
 
 def test_runs_share_a_borrowed_ray_which_ends_with_the_last_even_if_that_is_killed(repo, session, declare, tmp_path):
