@@ -15,6 +15,19 @@ ASK = {
         $(complete -p wakeline | sed -E 's/.*-F ([^ ]+).*/\\1/') wakeline 2>/dev/null
         printf '%s\\n' "${COMPREPLY[@]}"
     """,
+    # zsh completes only at a terminal's prompt. What its completion offers is noted as it adds it.
+    "zsh": r"""
+        zmodload zsh/zpty
+        export OFFERS=$PWD/.offers
+        zpty shell zsh -f -i
+        zpty -w shell 'autoload compinit; compinit -uD; eval "$(wakeline completion zsh)"'
+        zpty -w shell 'note() { local -a got; builtin compadd -O got "$@"; print -l -- $got >>$OFFERS }'
+        zpty -w shell 'compadd() { note "$@"; builtin compadd "$@" }'
+        zpty -w shell 'comppostfuncs=(exit)'
+        zpty -n -w shell "$1"$'\t'
+        while zpty -r shell _; do :; done
+        cat $OFFERS
+    """,
     "fish": "wakeline completion fish | source; complete --do-complete $argv[-1]",
 }
 
@@ -36,5 +49,7 @@ def test_a_shell_completes(tmp_path, shell, line, expected):
     (tmp_path / "prices.py").touch()
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     words = [shell, "-c", ASK[shell], shell, line]
-    done = subprocess.run(words, cwd=tmp_path, env=os.environ | {"PATH": path}, capture_output=True, text=True)
+    done = subprocess.run(
+        words, cwd=tmp_path, env=os.environ | {"PATH": path}, capture_output=True, text=True, timeout=60
+    )
     assert {row.split()[0] for row in done.stdout.splitlines() if row} == expected

@@ -13,7 +13,10 @@ from typing import Any
 from mcp import Client, MCPError, StdioServerParameters
 from world import HUNG_SECONDS, WAKELINE, World
 
-RAY_RESTART_SECONDS = 15
+from wakeline.actors.hosts.presence import SUPERVISOR, is_present
+from wakeline.workspace.store import Store
+
+RAY_RESTART_SECONDS = 5
 EDITED = ("json/__init__.py", "http/cookies.py", "logging/config.py", "urllib/parse.py", "urllib/request.py")
 SIGNATURE = re.compile(r"^def (\w+)\(.*\):\n", re.MULTILINE)
 
@@ -130,8 +133,15 @@ async def keep_watching(world: World, root: Path) -> None:
 
 
 async def keep_ray_up(world: World) -> None:
-    while True:
+    """Ray seldom lives through its start among the faults, so a second try gets a lull."""
+    while world.is_running:
         await world.pause(RAY_RESTART_SECONDS)
-        if not world.is_running:
-            return
-        world.counts["calls of `up` that failed" if (await world.run("up")).returncode else "calls of `up`"] += 1
+        if world.is_running and not is_present(Store(world.store), SUPERVISOR) and not await _up(world, "among faults"):
+            with world.lull():
+                await _up(world, "in a lull")
+
+
+async def _up(world: World, when: str) -> bool:
+    started = not (await world.run("up")).returncode
+    world.counts[f"starts of Ray {when} that {'succeeded' if started else 'failed'}"] += 1
+    return started

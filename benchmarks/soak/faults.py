@@ -1,5 +1,6 @@
 """What goes wrong in a soak."""
 
+import asyncio
 import random
 import shutil
 from contextlib import suppress
@@ -41,6 +42,6 @@ async def fill_the_disk(world: World, chance: random.Random) -> None:
         with suppress(OSError):
             ballast.write_bytes(bytes(max(shutil.disk_usage(world.disk).free - room, 0)))
         world.counts["times that the disk was full"] += 1
-        await world.pause(chance.uniform(1, 2 * SECONDS_FULL))
+        await asyncio.sleep(chance.uniform(1, 2 * SECONDS_FULL))
         ballast.unlink(missing_ok=True)
         await world.pause(SECONDS_BETWEEN_FULL_DISKS / 2)

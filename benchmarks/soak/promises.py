@@ -7,8 +7,10 @@ from pathlib import Path
 from faults import living_descendants
 from world import World
 
+from wakeline.actors.actor import request_stream
 from wakeline.events.agents import MailSent
 from wakeline.events.claims import Edit
+from wakeline.events.hosting import RequestStarted
 from wakeline.events.log import Log
 from wakeline.events.memory import EntryRecorded
 from wakeline.events.prose import get_prose
@@ -48,7 +50,10 @@ def _missing(world: World) -> list[str]:
     log, logged = Log.open(world.store / "log", readonly=True), set()
     world.counts["events in the log"] = log.head
     for recorded in log.read():
+        world.counts["requests to actors"] += recorded.stream.startswith(request_stream(""))
         match recorded.event:
+            case RequestStarted(attempt=1):
+                world.counts["requests that an actor on Ray took"] += 1
             case Edit(call=call):
                 logged.add((recorded.type, call))
             case MailSent(text=text):

@@ -1,6 +1,7 @@
 """The repository and the store of a soak, and the record of what Wakeline said there."""
 
 import asyncio
+import math
 import os
 import re
 import shutil
@@ -9,6 +10,8 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from collections.abc import Generator
+from contextlib import contextmanager
 from pathlib import Path
 
 PACKAGES = ("concurrent", "http", "json", "logging", "urllib")
@@ -25,6 +28,8 @@ class World:
         self.acknowledged: set[tuple[str, str]] = set()
         """The type of each event that must be in the log, and the mark by which it is known."""
         self.faults: list[str] = []
+        self._busy = asyncio.Event()
+        self._busy.set()
         library = Path(os.__file__).parent
         for name in PACKAGES:
             shutil.copytree(library / name, self.root / name, ignore=shutil.ignore_patterns("__pycache__"))
@@ -37,6 +42,16 @@ class World:
 
     async def pause(self, seconds: float) -> None:
         await asyncio.sleep(min(seconds, self.end - time.monotonic()))
+        await self._busy.wait()
+
+    @contextmanager
+    def lull(self) -> Generator[None]:
+        """Agents and faults wait at their next pause. This time does not count toward the soak's."""
+        left, self.end = self.end - time.monotonic(), math.inf
+        self._busy.clear()
+        yield
+        self.end = time.monotonic() + left
+        self._busy.set()
 
     def worktree(self, name: str) -> Path:
         self._git("worktree", "add", "-b", name, str(self.folder / name))

@@ -1,6 +1,6 @@
 """Recall on planted secrets, then the cost and the findings of redaction in the source files of each folder.
 
-Usage: python benchmarks/redaction.py [FOLDER ...]
+Usage: python benchmarks/redaction [FOLDER ...]
 """
 
 # pyright: reportMissingImports=false
@@ -11,7 +11,9 @@ import sys
 import time
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
+sys.path.insert(0, str(Path(__file__).parents[2] / "tests"))
+
+from held_out import HELD_OUT
 
 from support.secrets import PLACES, UNCAUGHT, is_exposed, planted
 from wakeline.kernels.languages import language_of
@@ -21,10 +23,10 @@ SEEDS = 20
 DEPTHS = 3
 
 
-def recall() -> float:
+def recall(places: list[tuple[str, str]]) -> float:
     hidden = []
     for seed in range(SEEDS):
-        for secret, text in planted(seed, PLACES + UNCAUGHT):
+        for secret, text in planted(seed, places):
             for _ in range(DEPTHS):
                 hidden.append(not is_exposed(secret, redact(text)))
                 text = json.dumps({"text": text})
@@ -47,6 +49,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folders", nargs="*", type=Path)
     args = parser.parse_args()
-    print(f"recall {recall():.3f} in {len(PLACES + UNCAUGHT)} places")
+    for name, places in (("held-out places", HELD_OUT), ("places that the rules were written from", PLACES + UNCAUGHT)):
+        print(f"recall {recall(places):.3f} in {len(places)} {name}")
     for folder in args.folders:
         report(folder)
