@@ -1,6 +1,7 @@
 """How well documents match each term of a query: by stem, by compound, by abbreviation and by meaning."""
 
 import re
+from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from functools import cached_property
@@ -76,18 +77,22 @@ class Matches(NamedTuple):
 
 
 class Spellings(msgspec.Struct, array_like=True):
-    """The words of some documents by their numbers, and those numbers in three orders, for binary searches."""
+    """The words of some documents by their numbers, and those numbers in three orders, for binary searches.
+
+    An order is an array of 32-bit numbers, which takes no time to load.
+    """
 
     words: list[str]
     stems: list[str]
-    by_stem: list[int]
-    by_start: list[int]
-    by_end: list[int]
+    by_stem: bytes
+    by_start: bytes
+    by_end: bytes
 
     @classmethod
     def of(cls, split_words: list[str], their_stems: list[str]) -> Self:
         keys = (their_stems, split_words, [word[::-1] for word in split_words])
-        return cls(split_words, their_stems, *(sorted(range(len(each)), key=each.__getitem__) for each in keys))
+        orders = (array("I", sorted(range(len(each)), key=each.__getitem__)).tobytes() for each in keys)
+        return cls(split_words, their_stems, *orders)
 
 
 def meanings_of(word_vectors: np.ndarray) -> np.ndarray:
@@ -160,6 +165,7 @@ class Lexicon:
         return dict.fromkeys(_between(self._spellings.by_stem, self.stems.__getitem__, stem, stem), 1.0)
 
 
-def _between(order: list[int], key: Callable[[int], str], low: str, high: str) -> list[int]:
+def _between(packed_order: bytes, key: Callable[[int], str], low: str, high: str) -> list[int]:
+    order = memoryview(packed_order).cast("I")
     first = bisect_left(order, low, key=key)
-    return order[first : bisect_right(order, high, first, min(first + _SPELLINGS_MAX, len(order)), key=key)]
+    return order[first : bisect_right(order, high, first, min(first + _SPELLINGS_MAX, len(order)), key=key)].tolist()

@@ -30,6 +30,7 @@ from ...kernels.search.words import stems, words
 from ...workspace.checked import write_checked
 from ...workspace.text import as_utf8
 from ..graph.graph import target_key
+from . import labels
 from .manifest import MANIFEST_FILE, VERSION, Held, Manifest, checksum
 from .wordindex import WordIndexWriter
 
@@ -155,7 +156,7 @@ class _Builder:
         }
         for name, values in arrays.items():
             np.save(folder / f"{name}.npy", values)
-        texts = (Spellings.of(spelled, self._stems), self._labels, self._re_exports)
+        texts = (Spellings.of(spelled, self._stems), labels.packed(self._labels), self._re_exports)
         (folder / "texts.zst").write_bytes(zstandard.compress(msgspec.msgpack.encode(texts), 1))
 
     def _embedded(self, progress: Progress) -> np.ndarray:

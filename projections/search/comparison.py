@@ -24,5 +24,5 @@ def _contents(shards: list[tuple[Shard, list[str]]]) -> dict[str, object]:
         for path in paths:
             held = shard.manifest.files[path]
             own = slice(held.first, held.first + held.count)
-            contents[path] = shard.labels[own], shard.documents[own][_COMPARED].tolist(), bags[own].tolist()
+            contents[path] = shard.labels.all[own], shard.documents[own][_COMPARED].tolist(), bags[own].tolist()
     return contents

@@ -9,7 +9,7 @@ import msgspec
 
 from ..graph.graph import Graph
 
-VERSION = 7
+VERSION = 8
 """Raise it when the layout changes, or when the same file gives other words or vectors."""
 MANIFEST_FILE = "manifest"
 
@@ -38,6 +38,14 @@ class Manifest(msgspec.Struct):
     @property
     def size(self) -> int:
         return sum(held.count for held in self.files.values())
+
+    def check(self, folder: Path) -> None:
+        try:
+            for name, expected in self.checksums.items():
+                if checksum(folder / name) != expected:
+                    raise DamagedShard(f"{name} fails its checksum")
+        except FileNotFoundError as error:
+            raise DamagedShard(str(error)) from error
 
     def current_in(self, graph: Graph) -> list[str]:
         """The files that it holds just as the graph has them."""

@@ -22,7 +22,7 @@ def named_exactly(corpora: Sequence[Corpus], name: str, filters: Filters) -> lis
             for corpus in corpora
             for part in corpus.parts
             for document in np.flatnonzero(part.passing(filters)).tolist()
-            if f".{part.shard.labels[document]}".endswith(ending) and part.shard.labels[document]
+            if (label := part.shard.labels.all[document]) and f".{label}".endswith(ending)
         ]
     )
 
@@ -36,7 +36,7 @@ def named_like(corpora: Sequence[Corpus], pattern: str, filters: Filters) -> lis
     hits = []
     # A pattern can backtrack for ever, and only a process can be stopped from that.
     with Pool(1) as pool:
-        jobs = ((pattern, part.shard.labels) for part in parts)
+        jobs = ((pattern, part.shard.labels.all) for part in parts)
         for part, (_, found) in zip(parts, pool.map(matching_names, jobs, PATTERN_SECONDS), strict=True):
             if isinstance(found, Failure):
                 raise WakelineError(f"matching {pattern!r} failed ({found.reason}); avoid nested repeats")

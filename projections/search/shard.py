@@ -10,26 +10,25 @@ import zstandard
 from ...kernels.search.bags import Bags
 from ...kernels.search.matching import Lexicon, Spellings
 from ...kernels.search.vectors import Vectors
-from .manifest import DamagedShard, Manifest, checksum
+from .labels import Labels
+from .manifest import DamagedShard, Manifest
 from .wordindex import WordIndex
 
-_Texts = tuple[Spellings, list[str], dict[str, list[int]]]
-"""The words, the qualified name of each document, and by name the files that re-export it."""
+_Texts = tuple[Spellings, list[bytes], dict[str, list[int]]]
+"""The words, the packed labels, and by name the files that re-export it."""
 
 
 class Shard:
     def __init__(self, folder: Path, manifest: Manifest, is_writable: bool) -> None:
-        """All is checked first, since faiss and tantivy trust their files, and all is mapped, so they may go."""
+        """Call `manifest.check` first, since faiss and tantivy trust their files. All is mapped, so they may go."""
         self.name = folder.name
         self.manifest = manifest
         try:
-            for name, expected in manifest.checksums.items():
-                if checksum(folder / name) != expected:
-                    raise DamagedShard(f"{name} fails its checksum")
             self.documents = _mapped(folder, "documents")
             self.bags = Bags(*(_mapped(folder, name) for name in Bags._fields))
             texts = zstandard.decompress((folder / "texts.zst").read_bytes())
-            spellings, self.labels, self.re_exports = msgspec.msgpack.decode(texts, type=_Texts)
+            spellings, labels, self.re_exports = msgspec.msgpack.decode(texts, type=_Texts)
+            self.labels = Labels(labels)
             self.lexicon = Lexicon(spellings, _mapped(folder, "meanings"))
             self.vectors = Vectors(folder)
             self.words = WordIndex(folder, is_writable)

@@ -191,22 +191,29 @@ class SearchView:
         return uses
 
     def _open(self, uses: list[Use]) -> list[tuple["Shard", list[str]]]:
-        self._opened = {use.name: self._shard(use) for use in uses}
+        self._load(uses)
+        self._opened = {use.name: self._opened[use.name] for use in uses}
         return [(self._opened[use.name], use.paths) for use in uses]
 
-    def _shard(self, use: Use) -> "Shard":
+    def _load(self, uses: list[Use]) -> None:
+        from concurrent.futures import ThreadPoolExecutor
+
         from .shard import Shard
 
-        if use.name not in self._opened:
-            self._opened[use.name] = Shard(self._folder / use.name, use.manifest, self._log.writable)
-        return self._opened[use.name]
+        # Checksums need no GIL, so later shards are checked while earlier ones load.
+        with ThreadPoolExecutor(os.cpu_count()) as threads:
+            new = (use for use in uses if use.name not in self._opened)
+            for use, checked in [(use, threads.submit(use.manifest.check, self._folder / use.name)) for use in new]:
+                checked.result()
+                self._opened[use.name] = Shard(self._folder / use.name, use.manifest, self._log.writable)
 
     def _is_sound(self, use: Use) -> bool:
         try:
-            return bool(self._shard(use))
+            self._load([use])
         except DamagedShard as damage:
             self.damage.append(str(damage))
             return False
+        return True
 
     def _names(self) -> list[str]:
         return [name for name in self._listing() if not name.endswith(".head")]
