@@ -133,7 +133,7 @@ async def keep_watching(world: World, root: Path) -> None:
 
 
 async def keep_ray_up(world: World) -> None:
-    """Ray seldom lives through its start among the faults, so a second try gets a lull."""
+    """A start of Ray among the faults often fails, so a second try gets a lull."""
     while world.is_running:
         await world.pause(RAY_RESTART_SECONDS)
         if world.is_running and not is_present(Store(world.store), SUPERVISOR) and not await _up(world, "among faults"):
