@@ -1,7 +1,7 @@
-"""Times a copy of a repository as its log grows. Run it on a quiet machine, for a usual tree and for a huge one.
+"""Times a huge repository, or a long log, beside Django with a short one. Run it on a quiet machine.
 
     python benchmarks/scale.py DJANGO_SOURCE --events 1000000 10000000
-    python benchmarks/scale.py LINUX_SOURCE --edited lib/sort.c --symbol vfs_read
+    python benchmarks/scale.py DJANGO_SOURCE --tree LINUX_SOURCE --edited lib/sort.c --symbol vfs_read
 
 The log is made up, as in audit.py. Each session also joins, takes and releases a claim in each turn, and ends, and
 one in ten leaves a note. Times are medians of whole processes. Memory is that of all processes, less shared pages.
@@ -13,7 +13,9 @@ import os
 import subprocess
 import tempfile
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from itertools import count, islice
 from pathlib import Path
 from statistics import median
@@ -26,6 +28,8 @@ from wakeline.events import agents, claims, memory
 from wakeline.events.prose import put_prose
 from wakeline.surfaces.session import Session
 
+DJANGO_FILE, DJANGO_SYMBOL = "django/utils/text.py", "Model.save_base"
+RUNS = 21
 SESSIONS_A_NOTE = 10
 
 
@@ -43,25 +47,44 @@ def once(bench: Bench, *words: str) -> None:
     print(f"  {' '.join(words):28}{seconds:8.1f} s, {cpu:.1f} s of CPU, {peak / 1e6:.0f} MB", flush=True)
 
 
-def point_queries(bench: Bench, symbol: str) -> None:
+def indexed(folder: Path, source: Path, edited: str, symbol: str) -> Bench:
+    bench = Bench(folder, source, edited)
+    os.sync()
+    once(bench, "index")
+    with Session(bench.root, str(bench.store)) as session:
+        graph = session.refresh()
+        lines = sum(graph.symbols(path)[0].end_line for path in graph.paths)
+        symbols = sum(entry.symbols for entry in graph.entries.values())
+    print(f"{len(graph.paths):,} files, {lines:,} lines, {symbols:,} symbols, {bench.megabytes():,.0f} MB")
+    return bench
+
+
+def point_queries(bench: Bench, symbol: str) -> dict[str, Callable[[], list[float]]]:
+    """By name, a function that times one run."""
     file = bench.root / bench.edited
     function = "\nint probe_{}(void) {{ return 1; }}\n" if file.suffix == ".c" else "\ndef probe_{}():\n    return 1\n"
     function = "\nclass Probe{} {{}}\n" if file.suffix == ".java" else function
     start = json.dumps({"hook_event_name": "SessionStart", "session_id": "new", "source": "startup"})
-
-    def report(name: str, times: list[float]) -> None:
-        print(f"  {name:28}{median(times):8.0f} ms", flush=True)
 
     def save() -> None:
         file.write_text(file.read_text() + function.format(time.time_ns()))
 
     once(bench, "why", symbol)
     bench.guard(symbol)
-    for words in (["callers", symbol], ["show", symbol], ["search", "read a file"], ["why", symbol], ["agents"]):
-        report(words[0], timed(lambda words=words: bench.run(*words), 11))
-    report("the gate", timed(lambda: bench.hook(function), 21))
-    report("the start of a session", timed(lambda: bench.run("hook", "claude", stdin=start), 11))
-    report("callers, after a save", timed(lambda: bench.run("callers", symbol), 11, save))
+    commands = (["callers", symbol], ["show", symbol], ["search", "read a file"], ["why", symbol], ["agents"])
+    return {words[0]: partial(timed, partial(bench.run, *words), 1) for words in commands} | {
+        "the gate": partial(timed, partial(bench.hook, function), 1),
+        "the start of a session": partial(timed, partial(bench.run, "hook", "claude", stdin=start), 1),
+        "callers, after a save": partial(timed, partial(bench.run, "callers", symbol), 1, save),
+    }
+
+
+def compare(usual: Bench, large: Bench, symbol: str) -> None:
+    """The two take turns, since a machine's speed can drift by more than they differ."""
+    of_usual = point_queries(usual, DJANGO_SYMBOL)
+    for name, of_large in point_queries(large, symbol).items():
+        small, big = map(median, zip(*(of_usual[name]() + of_large() for _ in range(RUNS)), strict=True))
+        print(f"  {name:28}{big:8.0f} ms, {big / small:.1f} times Django's {small:.0f} ms", flush=True)
 
 
 def grow(bench: Bench, events: int) -> None:
@@ -91,27 +114,22 @@ def grow(bench: Bench, events: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("source", type=Path)
-    parser.add_argument("--edited", default="django/utils/text.py", help="a Python, C or Java file to change")
-    parser.add_argument("--symbol", default="Model.save_base")
-    parser.add_argument("--events", type=int, nargs="*", default=[], help="lengths to which the log grows")
+    parser.add_argument("django", type=Path)
+    parser.add_argument("--tree", type=Path, help="the repository to compare with it (default: a second copy)")
+    parser.add_argument("--edited", default=DJANGO_FILE, help="a Python, C or Java file of that tree, to change")
+    parser.add_argument("--symbol", default=DJANGO_SYMBOL)
+    parser.add_argument("--events", type=int, nargs="*", default=[], help="lengths to which that tree's log grows")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
-        bench = Bench(Path(name), args.source, args.edited)
-        os.sync()
-        once(bench, "index")
-        with Session(bench.root, str(bench.store)) as session:
-            graph = session.refresh()
-            lines = sum(graph.symbols(path)[0].end_line for path in graph.paths)
-            symbols = sum(entry.symbols for entry in graph.entries.values())
-        print(f"{len(graph.paths):,} files, {lines:,} lines, {symbols:,} symbols, {bench.megabytes():,.0f} MB")
-        point_queries(bench, args.symbol)
+        usual = indexed(Path(name, "usual"), args.django, DJANGO_FILE, DJANGO_SYMBOL)
+        large = indexed(Path(name, "large"), args.tree or args.django, args.edited, args.symbol)
+        compare(usual, large, args.symbol)
         for events in args.events:
-            grow(bench, events)
-            once(bench, "audit", "verify")
+            grow(large, events)
+            once(large, "audit", "verify")
             # The hooks would have kept these views up to date as the log grew.
-            once(bench, "claims")
-            point_queries(bench, args.symbol)
+            once(large, "claims")
+            compare(usual, large, args.symbol)
 
 
 if __name__ == "__main__":
