@@ -47,7 +47,7 @@ def report(name: str, runs: list[tuple[float, float]]) -> None:
 
 
 def exact_vectors(shard: Shard) -> np.ndarray:
-    return unit(summed(shard.bags, static_model().word_vectors(shard.lexicon.words)))
+    return unit(summed(shard.bags, static_model().word_vectors(shard.lexicon.words.all())))
 
 
 def recall(exact_scores: np.ndarray, found: np.ndarray) -> float:

@@ -13,6 +13,7 @@ import numpy as np
 
 from .bags import COUNT, IN_NAME, IN_OWNER, IN_SUMMARY, Bags
 from .models import static_model, unit
+from .strings import Strings
 from .words import stems, words
 
 TERMS_MAX = 48
@@ -82,8 +83,8 @@ class Spellings(msgspec.Struct, array_like=True):
     An order is an array of 32-bit numbers, which takes no time to load.
     """
 
-    words: list[str]
-    stems: list[str]
+    words: Strings
+    stems: Strings
     by_stem: bytes
     by_start: bytes
     by_end: bytes
@@ -92,7 +93,7 @@ class Spellings(msgspec.Struct, array_like=True):
     def of(cls, split_words: list[str], their_stems: list[str]) -> Self:
         keys = (their_stems, split_words, [word[::-1] for word in split_words])
         orders = (array("I", sorted(range(len(each)), key=each.__getitem__)).tobytes() for each in keys)
-        return cls(split_words, their_stems, *orders)
+        return cls(Strings.of(split_words), Strings.of(their_stems), *orders)
 
 
 def meanings_of(word_vectors: np.ndarray) -> np.ndarray:

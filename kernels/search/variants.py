@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-_VERSION_FOLDER = re.compile(r"(?:^|(?<=/))v(\d{1,3})/")
+_VERSION_FOLDER = re.compile(r"v(?<![^/]v)(\d{1,3})/")  # A letter first lets the engine skip to it.
 # Wakeline runs on Unix alone, so this code does not run where its user is working.
 _WINDOWS = re.compile(r"(?:^|[/_-])win(?:dows|32|64)?/|[_-]win(?:dows|32|64)?\.\w+$")
 _ASKS_FOR_WINDOWS = frozenset({"win", "windows"})

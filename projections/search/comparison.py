@@ -18,7 +18,7 @@ def _contents(shards: list[tuple[Shard, list[str]]]) -> dict[str, object]:
     contents: dict[str, object] = {}
     for shard, paths in shards:
         # Each shard numbers its words in its own way, so a bag is compared by a sum of their hashes.
-        hashes = np.array([crc32(word.encode()) for word in shard.lexicon.words], np.uint64)
+        hashes = np.array([crc32(word.encode()) for word in shard.lexicon.words.all()], np.uint64)
         sums = np.concatenate([np.zeros(1, np.uint64), hashes[shard.bags.words] * shard.bags.marks]).cumsum()
         bags = np.diff(sums[shard.bags.starts])
         for path in paths:

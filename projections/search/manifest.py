@@ -9,7 +9,7 @@ import msgspec
 
 from ..graph.graph import Graph
 
-VERSION = 8
+VERSION = 9
 """Raise it when the layout changes, or when the same file gives other words or vectors."""
 MANIFEST_FILE = "manifest"
 
