@@ -14,7 +14,7 @@ from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 
-from speed import Bench, timed
+from speed import DJANGO_FILE, DJANGO_SYMBOL, Bench, Trial, in_turns
 
 OFFLINE = {f"CODEGRAPH_NO_{what}": "1" for what in ("DAEMON", "DOWNLOAD", "UPDATE_CHECK")}
 OFFLINE |= {"CODEGRAPH_TELEMETRY": "0", "DO_NOT_TRACK": "1"}
@@ -38,8 +38,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("source", type=Path)
     parser.add_argument("program", type=Path)
-    parser.add_argument("--edited", default="django/utils/text.py", help="a Python file to change")
-    parser.add_argument("--symbol", default="Model.save_base")
+    parser.add_argument("--edited", default=DJANGO_FILE, help="a Python file to change")
+    parser.add_argument("--symbol", default=DJANGO_SYMBOL)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         os.environ.update(OFFLINE, HOME=name)
@@ -53,10 +53,8 @@ def main() -> None:
             runs: int,
             before: Callable[[Bench], None] = lambda _: None,
         ) -> None:
-            mine, theirs = [], []
-            for _ in range(runs):
-                mine += timed(work, 1, lambda: before(ours))
-                theirs += timed(lambda: peer.run(*words), 1, lambda: before(peer))
+            of_peer = Trial(lambda: peer.run(*words), lambda: before(peer))
+            mine, theirs = in_turns(Trial(work, lambda: before(ours)), of_peer, runs)
             share = median(one / other for one, other in zip(mine, theirs, strict=True))
             print(f"{title:24}{share:5.2f}: {median(mine):.0f} ms to {median(theirs):.0f} ms", flush=True)
 

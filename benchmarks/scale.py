@@ -13,7 +13,6 @@ import os
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from itertools import count, islice
@@ -22,13 +21,12 @@ from statistics import median
 
 import psutil
 from audit import FILE_LINES, FILES, TURNS, fill
-from speed import Bench, timed
+from speed import DJANGO_FILE, DJANGO_SYMBOL, Bench, Trial, in_turns
 
 from wakeline.events import agents, claims, memory
 from wakeline.events.prose import put_prose
 from wakeline.surfaces.session import Session
 
-DJANGO_FILE, DJANGO_SYMBOL = "django/utils/text.py", "Model.save_base"
 RUNS = 21
 SESSIONS_A_NOTE = 10
 
@@ -47,7 +45,7 @@ def once(bench: Bench, *words: str) -> None:
     print(f"  {' '.join(words):28}{seconds:8.1f} s, {cpu:.1f} s of CPU, {peak / 1e6:.0f} MB", flush=True)
 
 
-def indexed(folder: Path, source: Path, edited: str, symbol: str) -> Bench:
+def indexed(folder: Path, source: Path, edited: str) -> Bench:
     bench = Bench(folder, source, edited)
     os.sync()
     once(bench, "index")
@@ -59,8 +57,7 @@ def indexed(folder: Path, source: Path, edited: str, symbol: str) -> Bench:
     return bench
 
 
-def point_queries(bench: Bench, symbol: str) -> dict[str, Callable[[], list[float]]]:
-    """By name, a function that times one run."""
+def point_queries(bench: Bench, symbol: str) -> dict[str, Trial]:
     file = bench.root / bench.edited
     function = "\nint probe_{}(void) {{ return 1; }}\n" if file.suffix == ".c" else "\ndef probe_{}():\n    return 1\n"
     function = "\nclass Probe{} {{}}\n" if file.suffix == ".java" else function
@@ -72,18 +69,17 @@ def point_queries(bench: Bench, symbol: str) -> dict[str, Callable[[], list[floa
     once(bench, "why", symbol)
     bench.guard(symbol)
     commands = (["callers", symbol], ["show", symbol], ["search", "read a file"], ["why", symbol], ["agents"])
-    return {words[0]: partial(timed, partial(bench.run, *words), 1) for words in commands} | {
-        "the gate": partial(timed, partial(bench.hook, function), 1),
-        "the start of a session": partial(timed, partial(bench.run, "hook", "claude", stdin=start), 1),
-        "callers, after a save": partial(timed, partial(bench.run, "callers", symbol), 1, save),
+    return {words[0]: Trial(partial(bench.run, *words)) for words in commands} | {
+        "the gate": Trial(lambda: bench.hook(function)),
+        "the start of a session": Trial(lambda: bench.run("hook", "claude", stdin=start)),
+        "callers, after a save": Trial(lambda: bench.run("callers", symbol), save),
     }
 
 
 def compare(usual: Bench, large: Bench, symbol: str) -> None:
-    """The two take turns, since a machine's speed can drift by more than they differ."""
     of_usual = point_queries(usual, DJANGO_SYMBOL)
     for name, of_large in point_queries(large, symbol).items():
-        small, big = map(median, zip(*(of_usual[name]() + of_large() for _ in range(RUNS)), strict=True))
+        small, big = map(median, in_turns(of_usual[name], of_large, RUNS))
         print(f"  {name:28}{big:8.0f} ms, {big / small:.1f} times Django's {small:.0f} ms", flush=True)
 
 
@@ -121,8 +117,8 @@ def main() -> None:
     parser.add_argument("--events", type=int, nargs="*", default=[], help="lengths to which that tree's log grows")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
-        usual = indexed(Path(name, "usual"), args.django, DJANGO_FILE, DJANGO_SYMBOL)
-        large = indexed(Path(name, "large"), args.tree or args.django, args.edited, args.symbol)
+        usual = indexed(Path(name, "usual"), args.django, DJANGO_FILE)
+        large = indexed(Path(name, "large"), args.tree or args.django, args.edited)
         compare(usual, large, args.symbol)
         for events in args.events:
             grow(large, events)

@@ -17,12 +17,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from statistics import median, quantiles
+from typing import NamedTuple
 
 import psutil
 
 from wakeline.surfaces.queries.calls import callers
 from wakeline.surfaces.session import Session
 
+DJANGO_FILE, DJANGO_SYMBOL = "django/utils/text.py", "Model.save_base"
 RULES = '[[rules]]\nname = "low"\napplies_to = ["**"]\nforbidden_imports = ["nothing/**"]\n'
 
 
@@ -82,6 +84,20 @@ def timed(work: Callable[[], object], runs: int, before: Callable[[], object] = 
     return times
 
 
+class Trial(NamedTuple):
+    work: Callable[[], object]
+    before: Callable[[], object] = lambda: None
+
+
+def in_turns(one: Trial, other: Trial, runs: int) -> tuple[list[float], list[float]]:
+    """The times of each. They take turns, so that a drift in the machine's speed falls on both."""
+    ones, others = [], []
+    for _ in range(runs):
+        ones += timed(one.work, 1, one.before)
+        others += timed(other.work, 1, other.before)
+    return ones, others
+
+
 def resident_megabytes(process: psutil.Process) -> float:
     with suppress(psutil.Error):
         return sum(each.memory_info().rss for each in [process, *process.children(recursive=True)]) / 1e6
@@ -91,8 +107,8 @@ def resident_megabytes(process: psutil.Process) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("source", type=Path)
-    parser.add_argument("--edited", default="django/utils/text.py", help="a Python file to change")
-    parser.add_argument("--symbol", default="Model.save_base")
+    parser.add_argument("--edited", default=DJANGO_FILE, help="a Python file to change")
+    parser.add_argument("--symbol", default=DJANGO_SYMBOL)
     args = parser.parse_args()
 
     def report(name: str, value: float, unit: str = "ms") -> None:
